@@ -1,0 +1,25 @@
+"""Every expected failure. Each message names its cause and, where there is one, the remedy."""
+
+
+class AnamnesisError(Exception):
+    """The base of every expected failure."""
+
+
+class InvalidInput(AnamnesisError):
+    """An argument or a setting cannot be used. Nothing was changed."""
+
+
+class NotFound(AnamnesisError):
+    """No belief or conversation of this user has that id."""
+
+
+class UnreadableHistory(AnamnesisError):
+    """A file is missing, damaged or in no known format."""
+
+
+class ModelUnavailable(AnamnesisError):
+    """A model could not be downloaded or loaded."""
+
+
+class StoreError(AnamnesisError):
+    """The store could not be opened, read or written. What it held is whole."""

@@ -1,0 +1,72 @@
+"""Text to unit vectors."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+from tokenizers import Truncation
+
+from anamnesis.errors import InvalidInput
+from anamnesis.models.hub import Published
+from anamnesis.models.runtime import WEIGHTS, Checkpoint, Floats, Graph, load_tokenizer, unit
+
+EMBEDDERS = {
+    "english": Published(
+        "Xenova/all-MiniLM-L6-v2",
+        "751bff37182d3f1213fa05d7196b954e230abad9",
+        "onnx/model_quantized.onnx",
+        23,
+    ),
+    "multilingual": Published(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        "model.safetensors",
+        480,
+    ),
+}
+WIDTH = 384
+MAX_TOKENS = 256
+
+
+def published(name: str) -> Published:
+    if name not in EMBEDDERS:
+        raise InvalidInput(f"There is no embedder {name!r}. Choose {' or '.join(EMBEDDERS)}.")
+    return EMBEDDERS[name]
+
+
+class Embedder:
+    """Embeds each text alone. A quantized graph scales by the whole batch, so a text's vector
+    would otherwise depend on its neighbours, and beliefs on the order of import."""
+
+    def __init__(self, name: str) -> None:
+        model = published(name)
+        self._tokenizer = load_tokenizer(model)
+        self._truncation = Truncation(MAX_TOKENS)
+        self._checkpoint = None
+        if model.weights.endswith(".onnx"):
+            self._graph = Graph(model, model.file(model.weights), {}, threads=1)
+        else:
+            self._checkpoint = Checkpoint(model)
+            self._graph = Graph(model, WEIGHTS / "bert.onnx", self._checkpoint.layers(), threads=1)
+
+    def embed(self, text: str) -> Floats:
+        tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids
+        if self._checkpoint:
+            states = self._graph.run({"words": self._checkpoint.word_vectors(tokens)})
+        else:
+            ids = np.array([tokens], np.int64)
+            inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+            states = self._graph.run(inputs)[0]
+        # Rounded as the store rounds them, so that fresh and stored vectors are equal.
+        return unit(states.mean(axis=0)).astype(np.float16).astype(np.float32)
+
+    def embed_all(self, texts: Sequence[str]) -> Floats:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            return np.array(list(pool.map(self.embed, texts)), np.float32).reshape(-1, WIDTH)
+
+
+@cache
+def embedder(name: str) -> Embedder:
+    return Embedder(name)

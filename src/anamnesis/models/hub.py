@@ -1,0 +1,71 @@
+"""Published models: fetched once, at a pinned revision, into the standard Hugging Face cache."""
+
+import logging
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from anamnesis.errors import ModelUnavailable
+
+
+@dataclass(frozen=True)
+class Published:
+    repository: str
+    revision: str
+    weights: str
+    megabytes: int
+
+    @property
+    def is_cached(self) -> bool:
+        return all(self._cached(name).is_file() for name in (self.weights, "tokenizer.json"))
+
+    def fetch(self) -> None:
+        self.file("tokenizer.json")
+        self.file(self.weights)
+
+    def file(self, name: str) -> Path:
+        """Looking in the cache first spares a network call and the hub client's slow import."""
+        cached = self._cached(name)
+        return cached if cached.is_file() else self._download(name)
+
+    def damaged(self) -> ModelUnavailable:
+        folder = self._cached("").parent.parent
+        return ModelUnavailable(
+            f"The model {self.repository} does not load. "
+            f"Delete {folder} and it will be downloaded again."
+        )
+
+    def _cached(self, name: str) -> Path:
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        folder = "models--" + self.repository.replace("/", "--")
+        return Path(HF_HUB_CACHE, folder, "snapshots", self.revision, name)
+
+    def _download(self, name: str) -> Path:
+        from huggingface_hub import hf_hub_download
+        from tqdm import tqdm
+
+        class Bar(tqdm):  # type: ignore[type-arg]
+            def __init__(self, **options: Any) -> None:
+                options.pop("name", None)
+                quiet = not sys.stderr.isatty()
+                super().__init__(**options | {"disable": quiet, "leave": False})
+
+        # The client logs each retry; the error below says all that a person needs.
+        logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+        try:
+            return Path(
+                hf_hub_download(
+                    self.repository, name, revision=self.revision, token=False, tqdm_class=Bar
+                )
+            )
+        except Exception as error:  # The client's failures share no narrower base.
+            cause = getattr(error, "strerror", None) or "the hub could not be reached"
+            raise ModelUnavailable(
+                f"Could not download the model {self.repository} ({self.megabytes} MB): {cause}. "
+                "First use needs a network connection to huggingface.co and room on the disk; "
+                "check both and run the command again."
+            ) from error

@@ -1,0 +1,1 @@
+"""Claims to beliefs: judging, the fold over the ledger, and the person's decisions."""

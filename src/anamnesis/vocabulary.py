@@ -1,0 +1,33 @@
+"""The closed sets of words. The trained heads number their classes in the order given here."""
+
+from typing import Literal, get_args
+
+Role = Literal["user", "assistant"]
+Origin = Literal["person", "assistant", "vendor", "imported", "system"]
+Dimension = Literal[
+    "beliefs", "projects", "preferences", "decision_patterns", "relationships", "emotional_signals"
+]
+Ruling = Literal["same", "replaces", "unsure", "independent"]
+
+ROLES: tuple[Role, ...] = get_args(Role)
+ORIGINS: tuple[Origin, ...] = get_args(Origin)
+DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
+
+PERSON = "user"
+"""The subject of a triple that is about the person."""
+
+RELATIONS = (
+    "lives_in", "from", "works_at", "works_as", "studies", "speaks", "has_condition",
+    "allergic_to", "takes", "follows", "owns", "uses", "practises", "works_on", "plans", "likes",
+    "dislikes", "avoids", "values", "fears", "feels", "has_partner", "has_child", "has_parent",
+    "has_sibling", "has_relative", "has_friend", "has_colleague", "has_pet", "knows",
+)  # fmt: skip
+
+FACETS = (
+    "allergy", "diet", "food", "drink", "cooking", "health", "medication", "mobility", "senses",
+    "mind", "mood", "fears", "fitness", "sleep", "body", "identity", "language", "religion",
+    "values", "location", "housing", "partner", "children", "family", "job", "colleagues",
+    "workstyle", "business", "project", "schedule", "money", "legal", "education", "learning",
+    "skills", "code", "devices", "answers", "writing", "transport", "travel", "hobbies", "media",
+    "style", "shopping", "social", "decisions", "pets",
+)  # fmt: skip

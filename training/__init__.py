@@ -1,0 +1,1 @@
+"""Rebuilds everything in `anamnesis/models/weights` from the examples beside this file."""

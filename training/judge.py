@@ -1,0 +1,106 @@
+"""Trains the judge's adapter and head, and chooses its thresholds."""
+
+import random
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from anamnesis.models.embedder import embedder
+from anamnesis.models.encoder import encoder
+from anamnesis.models.pairs import INDEPENDENT, REPLACES, SAME, compare, pair_tokens
+from training.deberta import WIDTH, Deberta
+from training.examples import Group, groups, is_held_out
+from training.fitting import adapted_deberta, encode, fit, ship, trained_weights
+
+EPOCHS = 2
+LABELS = {"S": SAME, "R": REPLACES, "K": INDEPENDENT}
+WRONGLY_ENDED, WRONGLY_MERGED, NEEDLESSLY_DISPUTED = 0.025, 0.01, 0.12
+"""The shares of held-out look-alikes that each threshold may get wrong."""
+
+Pair = tuple[str, str, int]
+
+
+def written_pairs(found: list[Group]) -> list[Pair]:
+    return [
+        (group.earlier, later, LABELS[label])
+        for group in found
+        for label, statements in group.later.items()
+        for later in statements
+    ]
+
+
+def _implied_pairs(found: list[Group], shuffler: random.Random) -> list[Pair]:
+    """A restatement can stand in for the statement that it restates."""
+    pairs = []
+    for group in found:
+        for restated in group.later["S"][:1]:
+            pairs.append((restated, group.earlier, SAME))
+            label = shuffler.choice("RK")
+            if group.later[label]:
+                pairs.append((restated, shuffler.choice(group.later[label]), LABELS[label]))
+    return pairs
+
+
+def _unrelated_pairs(found: list[Group], shuffler: random.Random) -> list[Pair]:
+    """Most pairs in a real memory are loosely similar and about different parts of a life."""
+    later = [(group.facet, text) for group in found for label in "RS" for text in group.later[label]]
+    later = shuffler.sample(later, min(len(later), 3000))
+    model = embedder("english")
+    similarity = model.embed_all([g.earlier for g in found]) @ model.embed_all([t for _, t in later]).T
+    pairs = []
+    for group, row in zip(found, similarity, strict=True):
+        # The very nearest are skipped: whatever their facet, they may well be the same subject.
+        near = [later[i][1] for i in np.argsort(-row)[15:150] if later[i][0] != group.facet]
+        pairs += [(group.earlier, text, INDEPENDENT) for text in shuffler.sample(near, len(near))[:1]]
+    return pairs
+
+
+def _loss(model: Deberta, head: nn.ModuleDict, batch: list[tuple[list[int], int]]) -> Tensor:
+    encoded = encode(model, [tokens for tokens, _ in batch])
+    lengths = torch.tensor([len(tokens) for tokens, _ in batch])[:, None]
+    mask = torch.arange(encoded.shape[1]) < lengths
+    summaries = torch.cat([encoded[:, 0], (encoded * mask[:, :, None]).sum(1) / lengths], 1)
+    logits = head["ruling"](nn.functional.dropout(summaries, 0.1))
+    labels = torch.tensor([label for _, label in batch])
+    return nn.functional.cross_entropy(logits, labels, label_smoothing=0.02)
+
+
+def _choose_thresholds(held_out: list[Pair]) -> dict[str, float]:
+    encoder.cache_clear()
+    chances = compare([(earlier, later) for earlier, later, _ in held_out])
+    labels = np.array([label for *_, label in held_out])
+    print(f"accuracy {np.mean(chances.argmax(1) == labels):.3f} on {len(labels)} pairs")
+    thresholds = {}
+    for name, column, allowed, least in (
+        ("replaces", REPLACES, WRONGLY_ENDED, 0.5),
+        ("unsure", REPLACES, NEEDLESSLY_DISPUTED, 0.15),
+        ("same", SAME, WRONGLY_MERGED, 0.5),
+    ):
+        threshold = max(least, float(np.quantile(chances[labels != column, column], 1 - allowed)))
+        caught = np.mean(chances[labels == column, column] >= threshold)
+        print(f"{name}: threshold {threshold:.3f} catches {caught:.3f}")
+        thresholds[name] = threshold
+    return thresholds
+
+
+def main() -> None:
+    found = groups()
+    training = [group for group in found if not is_held_out(group.earlier)]
+    shuffler = random.Random(0)
+    epochs = [
+        [
+            (pair_tokens(earlier, later), label)
+            for earlier, later, label in written_pairs(training)
+            + _implied_pairs(training, shuffler)
+            + _unrelated_pairs(training, shuffler)
+        ]
+        for _ in range(EPOCHS)
+    ]
+    model, head = adapted_deberta(), nn.ModuleDict({"ruling": nn.Linear(2 * WIDTH, 3)})
+    fit([model, head], epochs, lambda e: len(e[0]), lambda b: _loss(model, head, b), rate=1e-3)
+    weights = trained_weights(model, head)
+    ship("judge", weights)
+    held_out = written_pairs([group for group in found if is_held_out(group.earlier)])
+    thresholds = _choose_thresholds(held_out)
+    ship("judge", weights | {f"threshold.{k}": torch.tensor([v]) for k, v in thresholds.items()})
