@@ -29,7 +29,7 @@ class Window:
 
 def windows(text: str) -> Iterator[Window]:
     """Later windows repeat the opening, which is where people say that the rest is pasted."""
-    words = split_words(_without_code(text))
+    words = split_words(without_code(text))
     opening = words[: _fitting(words, 0, OPENING_TOKENS)]
     start = 0
     while start < len(words):
@@ -42,7 +42,7 @@ def windows(text: str) -> Iterator[Window]:
         start = end
 
 
-def _without_code(text: str) -> str:
+def without_code(text: str) -> str:
     """Fenced code becomes spaces, which keeps every other word where it stands."""
     pieces = text.split("```")
     pieces[1::2] = [" " * len(code) for code in pieces[1::2]]

@@ -1,0 +1,97 @@
+"""The ledger's entries, which the reader, revision and the store share."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from anamnesis.vocabulary import PERSON, Dimension, Origin
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Characters of a message's text."""
+
+    message_id: str
+    start: int
+    end: int
+
+    def overlaps(self, other: "Span") -> bool:
+        same_message = self.message_id == other.message_id
+        return same_message and self.start < other.end and other.start < self.end
+
+
+@dataclass(frozen=True, slots=True)
+class StatedDate:
+    """The year, month or day that a statement names, from `start` up to `end`."""
+
+    kind: Literal["since", "in", "until"]
+    start: datetime
+    end: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """What a reader makes of one span of a message."""
+
+    start: int
+    end: int
+    text: str
+    dimension: Dimension
+    confidence: float
+    subject: str = PERSON
+    relation: str | None = None
+    object: str | None = None
+    project: str | None = None
+    stated: StatedDate | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A statement with its place in the record. The first claim of a belief gives it its id."""
+
+    id: str
+    message_id: str
+    at: datetime
+    position: int
+    origin: Origin
+    reader: str
+    statement: Statement
+
+    @property
+    def span(self) -> Span:
+        return Span(self.message_id, self.statement.start, self.statement.end)
+
+    @property
+    def order(self) -> tuple[datetime, int, str, int, str]:
+        return self.at, self.position, self.message_id, self.statement.start, self.id
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a claim did to the beliefs held when it was said, by their ids."""
+
+    joins: str | None = None
+    ends: frozenset[str] = frozenset()
+    disputes: frozenset[str] = frozenset()
+
+    @property
+    def links(self) -> set[tuple[str, str]]:
+        """(action, belief) pairs, under the names that the audit gives them."""
+        return (
+            {("merge", self.joins)} if self.joins else set()
+        ) | {("supersession", each) for each in self.ends} | {("dispute", each) for each in self.disputes}
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """The person's last word on the belief that quotes `span`. Of two at odds, the later stands.
+
+    `keep` says that nothing said up to `until` ends or disputes it. `replace` says that the claim
+    at `by` ends it.
+    """
+
+    kind: Literal["forget", "unforget", "keep", "replace"]
+    span: Span
+    at: datetime
+    until: datetime | None = None
+    by: Span | None = None

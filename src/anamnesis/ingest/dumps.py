@@ -1,0 +1,56 @@
+"""Writes dump files, and imports them."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from anamnesis.errors import InvalidInput
+from anamnesis.records import ImportReport
+from anamnesis.sources.documents import Document, single_document
+from anamnesis.store import dump
+from anamnesis.store.database import Store
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A private file that takes the place of `path` only once it is whole."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, "draft")
+            draft.touch(mode=0o600)
+            with draft.open("w", encoding="utf-8", newline="\n") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_dump(store: Store, path: Path, *, all_users: bool) -> int:
+    if path.resolve() == Path(store.database.backend.location).resolve():
+        raise InvalidInput(f"{path} is the store itself. Name another file for the dump.")
+    with replacing(path) as file:
+        return dump.write_dump(store, file, all_users=all_users)
+
+
+def dump_at(path: Path) -> Document | None:
+    document = single_document(path)
+    return document if document and any(map(dump.is_dump, document.head[:1])) else None
+
+
+def import_dump(store: Store, document: Document, *, dry_run: bool) -> ImportReport:
+    counts = Counter(table for table, _ in dump.rows_of(document.values()))
+    is_new = dry_run or dump.restore(store, document.values)
+    return ImportReport(
+        found=counts["conversations"],
+        conversations=counts["conversations"],
+        messages=counts["messages"],
+        new_messages=counts["messages"] * is_new,
+        known_messages=counts["messages"] * (not is_new),
+    )

@@ -1,0 +1,105 @@
+"""Destroys a belief, a conversation or a user, and lets the fold mend what is left."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from anamnesis.claims import Claim, Span
+from anamnesis.errors import NotFound
+from anamnesis.ingest.indexing import passages_of
+from anamnesis.records import Erasure, Message
+from anamnesis.revision.decisions import resolve
+from anamnesis.revision.fold import Fold
+from anamnesis.revision.ledger import Ledger
+from anamnesis.store import beliefs, erasing, messages, passages
+from anamnesis.store.database import Store
+from anamnesis.store.scope import Scope, Write
+from anamnesis.text import ERASED, one_line, storable
+
+
+def erase_belief(fold: Fold, store: Store, embedder: str, belief_id: str) -> Callable[[Write], Erasure]:
+    ledger = fold.ledger
+    belief_id = resolve(ledger, belief_id)
+    doomed = {each.id: each for claim in ledger.mentions(belief_id) for each in ledger.quoting(claim.span)}
+    quoted, nearby, titles = store.read(lambda scope: _surroundings(scope, doomed.values()))
+    wordings = [quoted[c.message_id].text[c.span.start : c.span.end] for c in doomed.values()]
+    echo = _any_of([*wordings, *(claim.statement.text for claim in doomed.values())])
+    fold.erase(doomed)
+
+    # A remembered statement is nothing but its quote, so its message goes too.
+    whole = [each.conversation for each in quoted.values() if each.source == messages.REMEMBERED]
+    changed = [
+        blanked
+        for message in nearby
+        if message.conversation not in whole
+        and (blanked := _blanked(message, doomed.values(), echo, ledger)) != message
+    ]
+    indexed = passages_of(changed, embedder)
+
+    def destroy(write: Write) -> Erasure:
+        erasing.rewrite(write, changed, {name: echo.sub(_blank, title) for name, title in titles.items()})
+        passages.replace(write, embedder, [message.id for message in changed], indexed)
+        erasing.erase_conversations(write, whole)
+        write.audit("erase", belief_id)
+        return Erasure(1, len(changed) + len(whole))
+
+    return destroy
+
+
+def _surroundings(
+    scope: Scope, claims: Iterable[Claim]
+) -> tuple[dict[str, Message], list[Message], dict[str, str]]:
+    """Assistants repeat what they are told and title the chat with it, so copies lie close by."""
+    quoted = messages.by_id(scope, {claim.message_id for claim in claims})
+    names = {message.conversation for message in quoted.values()}
+    nearby = [message for name in names for message in messages.in_conversation(scope, name)]
+    return quoted, nearby, messages.titles(scope, names)
+
+
+def _any_of(wordings: Sequence[str]) -> re.Pattern[str]:
+    longest_first = sorted(set(wordings), key=len, reverse=True)
+    either = "|".join(r"\s+".join(map(re.escape, each.split())) for each in longest_first)
+    return re.compile(rf"(?<![a-z])(?:{either})(?![a-z])", re.IGNORECASE)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return ERASED * len(match[0])
+
+
+def _blanked(message: Message, doomed: Iterable[Claim], echo: re.Pattern[str], ledger: Ledger) -> Message:
+    copies = (Span(message.id, *match.span()) for match in echo.finditer(message.text))
+    spans = [claim.span for claim in doomed if claim.message_id == message.id]
+    text = message.text
+    # A copy that a surviving belief quotes is that belief's evidence, and stays.
+    for span in [*spans, *(copy for copy in copies if not ledger.quoting(copy))]:
+        text = text[: span.start] + ERASED * (span.end - span.start) + text[span.end :]
+    return replace(message, text=text, attachments=echo.sub(_blank, message.attachments))
+
+
+def erase_conversation(fold: Fold, store: Store, conversation: str) -> Callable[[Write], Erasure]:
+    found = store.read(lambda scope: messages.in_conversation(scope, storable(conversation)))
+    if not found:
+        raise NotFound(
+            f"No conversation has the id '{one_line(conversation, 60)}'. "
+            "`anamnesis why` and `anamnesis search` show the ids."
+        )
+    ledger = fold.ledger
+    doomed = {claim.id for message in found for claim in ledger.in_message(message.id)}
+    touched = {ledger.belief_id(each) for each in doomed}
+    gone = [each for each in touched if all(claim.id in doomed for claim in ledger.mentions(each))]
+    fold.erase(doomed)
+
+    def destroy(write: Write) -> Erasure:
+        erasing.erase_conversations(write, [conversation])
+        for erased_id in (*sorted(gone), *(message.id for message in found)):
+            write.audit("erase", erased_id)
+        return Erasure(len(gone), len(found))
+
+    return destroy
+
+
+def erase_user(write: Write) -> Erasure:
+    erased = Erasure(beliefs.count(write), messages.extent(write)[1])
+    erasing.erase_user(write)
+    write.audit("erase")
+    return erased

@@ -1,0 +1,38 @@
+"""Turns a quoted clause into a statement that makes sense alone."""
+
+import re
+
+_PRONOUN = re.compile(
+    r"(?:(?P<owner>his|her|their|its)|(?:he|she|they|it|who|which)(?P<verb>['’]\w+|(?<=he)s)?)\b",
+    re.IGNORECASE,
+)
+_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
+_EDGES = re.compile(r"^(?:[\s,;:.!?)*>–—-]|(?:and|but|so|also|plus)\b)+|[\s,;:.!?(*–—-]+$", re.IGNORECASE)
+
+
+def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    """The span without the punctuation and conjunctions that tied it to its neighbours."""
+    clause = text[start:end]
+    for edge in _EDGES.finditer(clause):
+        if edge.start() == 0:
+            start += edge.end()
+        else:
+            end -= len(edge[0])
+    closes_bracket = clause.count("(") > clause.count(")") and text[end : end + 1] == ")"
+    return start, end + closes_bracket
+
+
+def standing_alone(clause: str, subject: str | None) -> str | None:
+    """`subject` is given if it lies outside the clause. None if nobody could tell who is meant."""
+    pronoun = _PRONOUN.match(clause)
+    if subject and pronoun:
+        suffix = "'s" if pronoun["owner"] or pronoun["verb"] == "s" else pronoun["verb"] or ""
+        clause = subject + suffix + clause[pronoun.end() :]
+    elif subject and not _FIRST_PERSON.match(clause):
+        clause = f"{subject}: {clause}"
+    elif pronoun and not _FIRST_PERSON.search(clause):
+        return None
+    clause = re.sub(r"\bi(?=['’]| |$)", "I", " ".join(clause.split()))
+    clause = re.sub(r"\b[iI](m|ve)\b(?<![A-Z]{2})", r"I'\1", clause)
+    first_word = clause.partition(" ")[0]
+    return clause[0].upper() + clause[1:] if first_word.islower() else clause

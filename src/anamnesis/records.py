@@ -1,0 +1,226 @@
+"""What `Memory` returns. Every time is an aware datetime in UTC."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from anamnesis.vocabulary import Dimension, Origin, Role, Ruling
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One turn. `attachments` is text that came with it, which its author may not have written."""
+
+    id: str
+    source_id: str
+    conversation: str
+    source: str
+    role: Role
+    speaker: str | None
+    text: str
+    at: datetime
+    attachments: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Belief:
+    """Claims that say the same thing over one stretch of time."""
+
+    id: str
+    text: str
+    dimension: Dimension
+    origin: Origin
+    confidence: float
+    first_seen: datetime
+    last_seen: datetime
+    mention_count: int
+    valid_from: datetime
+    valid_to: datetime | None
+    superseded_by: str | None
+    disputed_by: tuple[str, ...]
+    forgotten: bool
+    subject: str
+    relation: str | None
+    object: str | None
+    project: str | None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`quote` is `message.text[start:end]`."""
+
+    quote: str
+    message: Message
+    start: int
+    end: int
+    origin: Origin
+    reader: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """How the claim `later` bears on the claim `earlier`, and who said so."""
+
+    earlier: str
+    later: str
+    ruling: Ruling
+    confidence: float
+    judge: str
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    """One write. It holds ids and never the person's words."""
+
+    at: datetime
+    action: str
+    target: str | None
+    other: str | None
+
+
+@dataclass(frozen=True)
+class Why:
+    belief: Belief
+    evidence: list[Evidence]
+    replaced: list[Belief]
+    replaced_by: Belief | None
+    disputed_by: list[Belief]
+    verdicts: list[Verdict]
+    audit: list[AuditEntry]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The turns around a belief's first quote, and what the person felt at about that time."""
+
+    belief: Belief
+    title: str
+    evidence: Evidence
+    messages: list[Message]
+    mood: list[Belief]
+
+
+@dataclass(frozen=True)
+class Hit:
+    message: Message
+    score: float
+    snippet: str
+
+
+@dataclass(frozen=True)
+class Factors:
+    """Why a belief was recalled. `cost` is the product of the other numbers."""
+
+    belief_id: str
+    cost: float
+    bearing: float
+    stakes: float
+    confidence: float
+    freshness: float
+    novelty: float
+    stale: bool
+
+
+@dataclass(frozen=True)
+class Recall:
+    """`unknown` names what the request depends on and the memory lacks or holds only stale."""
+
+    beliefs: list[Belief] = field(default_factory=list)
+    text: str = ""
+    unknown: list[str] = field(default_factory=list)
+    factors: list[Factors] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Triple:
+    subject: str
+    relation: str
+    object: str
+    mention_count: int
+    belief_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Context:
+    """The beliefs on a topic, those that its names lead to, and the triples of them all."""
+
+    beliefs: list[Belief]
+    related: list[Belief]
+    triples: list[Triple]
+
+
+@dataclass(frozen=True)
+class Month:
+    """`period` is `YYYY-MM`."""
+
+    period: str
+    projects: list[str]
+    began: list[Belief]
+    ended: list[Belief]
+
+
+@dataclass(frozen=True)
+class Diff:
+    began: list[Belief]
+    ended: list[Belief]
+
+
+@dataclass(frozen=True)
+class Review:
+    """Beliefs that the person should settle or confirm, the most pressing first."""
+
+    disputed: list[Belief]
+    stale: list[Belief]
+
+
+@dataclass(frozen=True)
+class Erasure:
+    beliefs: int
+    messages: int
+
+
+@dataclass(frozen=True)
+class Stats:
+    conversations: int
+    messages: int
+    unread: int
+    current: int
+    ended: int
+    disputed: int
+    forgotten: int
+    dimensions: dict[str, int]
+    first_message: datetime | None
+    last_message: datetime | None
+    embedder: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that `doctor` found wrong."""
+
+    check: str
+    problem: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """`found` is `conversations + empty + failed`, and `messages` is the three counts after it.
+
+    `read`, `not_english` and `unread` count the person's messages, earlier imports' included.
+    """
+
+    found: int = 0
+    conversations: int = 0
+    empty: int = 0
+    failed: int = 0
+    messages: int = 0
+    new_messages: int = 0
+    known_messages: int = 0
+    erased_messages: int = 0
+    read: int = 0
+    not_english: int = 0
+    unread: int = 0
+    new_beliefs: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    expected_seconds: int | None = None

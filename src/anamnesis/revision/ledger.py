@@ -1,0 +1,94 @@
+"""One user's claims in memory, with what each did and what the person has decided."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from anamnesis.claims import Claim, Decision, Outcome, Span
+
+_NOTHING = Outcome()
+
+
+class Ledger:
+    """A belief is named by its first claim, and every later claim of it `joins` that one."""
+
+    def __init__(
+        self, claims: Iterable[Claim], outcomes: Mapping[str, Outcome], decisions: Iterable[Decision]
+    ) -> None:
+        self.claims: dict[str, Claim] = {}
+        self._in_message: dict[str, set[str]] = defaultdict(set)
+        self._outcomes: dict[str, Outcome] = {}
+        self._done_to: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._decisions: dict[str, list[Decision]] = defaultdict(list)
+        self.replacements: list[Decision] = []
+        for claim in claims:
+            self.add(claim)
+        for claim_id, outcome in outcomes.items():
+            self.set_outcome(claim_id, outcome)
+        for decision in decisions:
+            self.decide(decision)
+
+    def add(self, claim: Claim) -> None:
+        self.claims[claim.id] = claim
+        self._in_message[claim.message_id].add(claim.id)
+
+    def remove(self, claim_id: str) -> None:
+        self._in_message[self.claims.pop(claim_id).message_id].remove(claim_id)
+
+    def decide(self, decision: Decision) -> None:
+        self._decisions[decision.span.message_id].append(decision)
+        if decision.kind == "replace":
+            self.replacements.append(decision)
+
+    def outcome(self, claim_id: str) -> Outcome:
+        return self._outcomes.get(claim_id, _NOTHING)
+
+    def set_outcome(self, claim_id: str, outcome: Outcome) -> None:
+        for link in self.outcome(claim_id).links:
+            self._done_to[link].remove(claim_id)
+        self._outcomes[claim_id] = outcome
+        for link in outcome.links:
+            self._done_to[link].add(claim_id)
+
+    def belief_id(self, claim_id: str) -> str:
+        return self.outcome(claim_id).joins or claim_id
+
+    def mentions(self, belief_id: str) -> list[Claim]:
+        return [self.claims[belief_id], *self._who_did("merge", belief_id)]
+
+    def ender(self, belief_id: str) -> Claim | None:
+        return next(iter(self._who_did("supersession", belief_id)), None)
+
+    def disputers(self, belief_id: str) -> list[Claim]:
+        return self._who_did("dispute", belief_id)
+
+    def linked_to(self, belief_id: str) -> list[Claim]:
+        actions = ("merge", "supersession", "dispute")
+        return [claim for action in actions for claim in self._who_did(action, belief_id)]
+
+    def _who_did(self, action: str, belief_id: str) -> list[Claim]:
+        found = self._done_to.get((action, belief_id))
+        return sorted((self.claims[each] for each in found), key=lambda c: c.order) if found else []
+
+    def in_message(self, message_id: str) -> list[Claim]:
+        return [self.claims[each] for each in self._in_message.get(message_id, ())]
+
+    def quoting(self, span: Span) -> list[Claim]:
+        return [claim for claim in self.in_message(span.message_id) if claim.span.overlaps(span)]
+
+    def last_decision(self, mentions: Iterable[Claim], *kinds: str) -> Decision | None:
+        about = (
+            decision
+            for claim in mentions
+            for decision in self._decisions.get(claim.message_id, ())
+            if decision.kind in kinds and decision.span.overlaps(claim.span)
+        )
+        return max(about, key=lambda decision: decision.at, default=None)
+
+    def is_forgotten(self, belief_id: str) -> bool:
+        decision = self.last_decision(self.mentions(belief_id), "forget", "unforget")
+        return decision is not None and decision.kind == "forget"
+
+    def kept_until(self, mentions: Iterable[Claim]) -> datetime | None:
+        decision = self.last_decision(mentions, "keep")
+        return decision.until if decision else None

@@ -1,0 +1,93 @@
+"""What a source is, and what it yields."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Protocol
+
+from anamnesis.sources.documents import Document, Record
+from anamnesis.text import storable
+from anamnesis.times import in_utc
+from anamnesis.vocabulary import Role
+
+NAME_LIMIT = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """`key` tells it from every other message of its conversation, in any export."""
+
+    key: str
+    source_id: str
+    role: Role
+    text: str
+    at: datetime
+    position: int
+    speaker: str | None = None
+    attachments: str = ""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """The messages with text on the active branch. One conversation may come in several parts."""
+
+    source: str
+    id: str
+    title: str
+    messages: list[Utterance]
+    skipped: list[str] = field(default_factory=list)
+    """The type of each block or record that the source does not know."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """`reason` never quotes the conversation."""
+
+    place: str
+    reason: str
+    conversation: str | None = None
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+Item = Conversation | Unreadable | Notice
+
+
+class Source(Protocol):
+    def recognises(self, head: Sequence[Record]) -> bool: ...
+
+    def read(self, document: Document) -> Iterator[Item]: ...
+
+
+class Broken(Exception):
+    """One record cannot be read; the rest may be."""
+
+
+def text_of(value: Any) -> str:
+    return storable(value).replace("\r\n", "\n") if isinstance(value, str) else ""
+
+
+def name_of(value: Any) -> str:
+    name = text_of(str(value) if type(value) is int else value)
+    if len(name) > NAME_LIMIT:
+        raise Broken(f"an id or a name is longer than {NAME_LIMIT} characters")
+    return name
+
+
+def objects_in(value: Any) -> list[Record]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def time_of(value: Any) -> datetime | None:
+    """ISO 8601, or Unix time in seconds or milliseconds."""
+    try:
+        if isinstance(value, str):
+            return in_utc(datetime.fromisoformat(value.strip()))
+        if type(value) in (int, float):
+            return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+    except (ValueError, OverflowError, OSError):
+        pass
+    return None

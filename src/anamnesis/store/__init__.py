@@ -1,0 +1,1 @@
+"""Schema, migrations, transactions and named queries: the only package that knows SQL."""

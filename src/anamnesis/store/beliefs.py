@@ -1,0 +1,73 @@
+"""Versions of beliefs."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from anamnesis.records import Belief
+from anamnesis.store.schema import beliefs
+from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
+
+_FIELDS = list(Belief.__dataclass_fields__)
+_DISPUTED_BY = _FIELDS.index("disputed_by")
+
+
+def _select(scope: Scope) -> AnySelect:
+    return scope.select(beliefs, *(beliefs.c[name] for name in _FIELDS))
+
+
+def _belief(row: AnyRow) -> Belief:
+    values = list(row)
+    values[_DISPUTED_BY] = tuple(values[_DISPUTED_BY].split())
+    return Belief(*values)
+
+
+def held(scope: Scope, known_at: datetime | None = None) -> list[Belief]:
+    """All that the memory holds, or held at `known_at`, ended and forgotten beliefs included."""
+    query = _select(scope)
+    if known_at is None:
+        query = query.where(beliefs.c.retired_at.is_(None))
+    else:
+        not_yet_retired = beliefs.c.retired_at.is_(None) | (beliefs.c.retired_at > known_at)
+        query = query.where(beliefs.c.recorded_at <= known_at, not_yet_retired)
+    return [_belief(row) for row in scope.run(query)]
+
+
+def changed_after(scope: Scope, moment: datetime) -> dict[str, Belief | None]:
+    """The latest version of each belief that has changed, or None if it has joined another."""
+    retired = scope.select(beliefs, beliefs.c.id).where(beliefs.c.retired_at > moment)
+    recorded = _select(scope).where(beliefs.c.recorded_at > moment, beliefs.c.retired_at.is_(None))
+    changed: dict[str, Belief | None] = dict.fromkeys(scope.run(retired).scalars())
+    return changed | {row.id: _belief(row) for row in scope.run(recorded)}
+
+
+def by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Belief]:
+    query = _select(scope).where(beliefs.c.retired_at.is_(None))
+    return {row.id: _belief(row) for row in scope.among(query, beliefs.c.id, ids)}
+
+
+def count(scope: Scope) -> int:
+    return scope.count(beliefs, beliefs.c.retired_at.is_(None))
+
+
+def record(write: Write, latest: Mapping[str, Belief | None]) -> None:
+    """Adds a version of each belief that differs from its last. None retires a belief."""
+    before = by_id(write, latest)
+    changed = {key: belief for key, belief in latest.items() if belief != before.get(key)}
+    for some in chunks(changed):
+        current = beliefs.c.id.in_(some) & beliefs.c.retired_at.is_(None)
+        write.update(beliefs, current, retired_at=write.now)
+    write.insert(
+        beliefs,
+        (
+            {name: getattr(belief, name) for name in _FIELDS}
+            | {"revision": write.revision, "recorded_at": write.now}
+            | {"disputed_by": " ".join(belief.disputed_by)}
+            for belief in changed.values()
+            if belief
+        ),
+    )
+    for key, belief in changed.items():
+        if belief:
+            write.audit("update" if key in before else "belief", key)
+        else:
+            write.audit("update", key)

@@ -1,0 +1,55 @@
+"""Column types that mean the same on every engine."""
+
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from sqlalchemy import DateTime, Dialect, LargeBinary, TypeDecorator
+from sqlalchemy.types import TypeEngine, UserDefinedType
+
+from anamnesis.times import in_utc
+
+
+class Moment(TypeDecorator[datetime]):
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and in_utc(value)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and in_utc(value)
+
+
+class _NativeVector(UserDefinedType[str]):
+    cache_ok = True
+
+    def get_col_spec(self) -> str:
+        return "VECTOR"
+
+
+class Vector(TypeDecorator[bytes]):
+    """A packed vector, which an engine that can search vectors holds in its own type."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
+        return LargeBinary() if dialect.name == "sqlite" else _NativeVector()
+
+    def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | str | None:
+        if value is None or dialect.name == "sqlite":
+            return value
+        # Five digits name a half-precision number exactly.
+        return "[" + ",".join(f"{each:.5g}" for each in unpack(value).tolist()) + "]"
+
+    def process_result_value(self, value: bytes | str | None, dialect: Dialect) -> bytes | None:
+        return pack(value[1:-1].split(",")) if isinstance(value, str) else value
+
+
+def pack(vector: Any) -> bytes:
+    return np.asarray(vector, np.float32).astype("<f2").tobytes()
+
+
+def unpack(packed: bytes) -> Any:
+    return np.frombuffer(packed, "<f2").astype(np.float32)

@@ -1,0 +1,146 @@
+"""Claims, the verdicts on them, what they did, and the person's decisions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anamnesis import ids
+from anamnesis.claims import Claim, Decision, Outcome, Span, StatedDate, Statement
+from anamnesis.records import Verdict
+from anamnesis.store.columns import pack, unpack
+from anamnesis.store.schema import claims, decisions, links, messages, verdicts
+from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
+
+Vectors = NDArray[np.float32]
+_STATEMENT = [name for name in Statement.__dataclass_fields__ if name != "stated"]
+_VERDICT = list(Verdict.__dataclass_fields__)
+
+
+def _select_claims(scope: Scope) -> AnySelect:
+    own_message = (messages.c.user_id == claims.c.user_id) & (messages.c.id == claims.c.message_id)
+    place = (claims.c.id, claims.c.message_id, messages.c.at, messages.c.position)
+    names = ("origin", "reader", *_STATEMENT, "stated_kind", "stated_start", "stated_end", "embedding")
+    return scope.select(claims, *place, *(claims.c[name] for name in names)).join(messages, own_message)
+
+
+def _claim(row: AnyRow) -> Claim:
+    values = list(row)
+    stated = StatedDate(*values[-4:-1]) if values[-4] else None
+    return Claim(*values[:6], Statement(*values[6:-4], stated))  # type: ignore[call-arg]
+
+
+def all_claims(scope: Scope) -> tuple[list[Claim], Vectors]:
+    rows = scope.run(_select_claims(scope)).all()
+    return [_claim(row) for row in rows], unpack(b"".join(row[-1] for row in rows))
+
+
+def claims_by_id(scope: Scope, claim_ids: Iterable[str]) -> list[Claim]:
+    rows = scope.among(_select_claims(scope), claims.c.id, claim_ids)
+    return sorted(map(_claim, rows), key=lambda claim: claim.order)
+
+
+def embeddings(scope: Scope, claim_ids: Sequence[str]) -> Vectors:
+    """End to end, in the order asked for."""
+    query = scope.select(claims, claims.c.id, claims.c.embedding)
+    found = {row.id: row.embedding for row in scope.among(query, claims.c.id, claim_ids)}
+    vectors: Vectors = unpack(b"".join(found[each] for each in claim_ids))
+    return vectors
+
+
+def add_claims(write: Write, embedder: str, added: Iterable[tuple[Claim, Vectors]]) -> None:
+    rows = []
+    for claim, vector in added:
+        stated = claim.statement.stated
+        rows.append(
+            {name: getattr(claim, name) for name in ("id", "message_id", "origin", "reader")}
+            | {name: getattr(claim.statement, name) for name in _STATEMENT}
+            | {f"stated_{name}": getattr(stated, name, None) for name in ("kind", "start", "end")}
+            | {"embedder": embedder, "embedding": pack(vector)}
+        )
+    write.insert(claims, rows)
+
+
+def unembedded(scope: Scope, embedder: str) -> list[tuple[str, str]]:
+    """The id and text of each claim whose vector is another embedder's."""
+    query = scope.select(claims, claims.c.id, claims.c.text).where(claims.c.embedder != embedder)
+    return [(row.id, row.text) for row in scope.run(query)]
+
+
+def set_embeddings(write: Write, embedder: str, vectors: Mapping[str, Vectors]) -> None:
+    for claim_id, vector in vectors.items():
+        write.update(claims, claims.c.id == claim_id, embedder=embedder, embedding=pack(vector))
+
+
+def outcomes(scope: Scope) -> dict[str, Outcome]:
+    found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for row in scope.run(scope.select(links)):
+        found[row.later][row.action].add(row.earlier)
+    return {
+        later: Outcome(
+            min(did["merge"], default=None), frozenset(did["supersession"]), frozenset(did["dispute"])
+        )
+        for later, did in found.items()
+    }
+
+
+def set_outcomes(write: Write, changed: Mapping[str, Outcome]) -> None:
+    write.delete_among(links, "later", changed)
+    write.insert(
+        links,
+        (
+            {"later": later, "earlier": earlier, "action": action}
+            for later, outcome in changed.items()
+            for action, earlier in outcome.links
+        ),
+    )
+
+
+def founder(scope: Scope, claim_id: str) -> str:
+    """A claim that once began a belief may since have joined an earlier one."""
+    query = scope.select(links, links.c.earlier).where(links.c.later == claim_id)
+    return scope.run(query.where(links.c.action == "merge")).scalar() or claim_id
+
+
+def links_of(scope: Scope, belief_id: str) -> list[AnyRow]:
+    """What was done to a belief, and what its claims did, as (later, earlier, action)."""
+    query = scope.select(links, links.c.later, links.c.earlier, links.c.action)
+    inward = scope.run(query.where(links.c.earlier == belief_id)).all()
+    members = [belief_id, *(row.later for row in inward if row.action == "merge")]
+    return [*inward, *scope.among(query.where(links.c.action != "merge"), links.c.later, members)]
+
+
+def verdicts_on(scope: Scope, later: Iterable[str]) -> list[Verdict]:
+    query = scope.select(verdicts, *(verdicts.c[name] for name in _VERDICT))
+    return [Verdict(*row) for row in scope.among(query, verdicts.c.later, later)]
+
+
+def add_verdicts(write: Write, added: Iterable[Verdict]) -> None:
+    write.insert(verdicts, ({name: getattr(each, name) for name in _VERDICT} for each in added))
+
+
+def all_decisions(scope: Scope) -> list[Decision]:
+    return [
+        Decision(
+            row.kind,
+            Span(row.message_id, row.start, row.end),
+            row.at,
+            row.until,
+            row.by_message_id and Span(row.by_message_id, row.by_start, row.by_end),
+        )
+        for row in scope.run(scope.select(decisions).order_by(decisions.c.at))
+    ]
+
+
+def add_decisions(write: Write, added: Iterable[Decision]) -> None:
+    parts = ("message_id", "start", "end")
+    write.insert(
+        decisions,
+        (
+            {"id": ids.fresh(), "kind": each.kind, "at": each.at, "until": each.until}
+            | {name: getattr(each.span, name) for name in parts}
+            | {f"by_{name}": getattr(each.by, name, None) for name in parts}
+            for each in added
+        ),
+    )

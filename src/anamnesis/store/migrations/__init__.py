@@ -1,0 +1,17 @@
+"""Alembic's scripts. A new one also changes `schema.py` and its `VERSION`."""
+
+import threading
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import Connection
+
+# Alembic keeps the running migration in module state.
+_running = threading.Lock()
+
+
+def upgrade(connection: Connection) -> None:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "anamnesis.store:migrations")
+    with _running:
+        command.upgrade(config, "head")

@@ -1,0 +1,222 @@
+"""The tables as the latest migration leaves them. Every row belongs to one user."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKeyConstraint,
+    Index,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+from anamnesis.store.columns import Moment, Vector
+
+VERSION = "0001"
+metadata = MetaData()
+
+
+def _key(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _refers(column: str, table: str) -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(["user_id", column], [f"{table}.user_id", f"{table}.id"])
+
+
+# The id is a digest of the name, so that erasing a user can drop the name and keep the erasures.
+users = Table(
+    "users",
+    metadata,
+    _key("user_id"),
+    Column("name", Text),
+    _required("revision", BigInteger),  # Counts writes.
+    _required("ledger_revision", BigInteger),  # The last write that could change a belief.
+    _required("rewrite_revision", BigInteger),  # The last write that removed or altered rows.
+    _required("written_at", Moment),
+    Column("embedder", Text),
+    _required("reindexing", Boolean),
+)
+
+operations = Table("operations", metadata, _key("user_id"), _key("id"), _required("revision", BigInteger))
+
+conversations = Table("conversations", metadata, _key("user_id"), _key("id"), _required("title"))
+
+messages = Table(
+    "messages",
+    metadata,
+    _key("user_id"),
+    _key("id"),
+    _required("conversation"),
+    _required("source"),
+    _required("source_id"),
+    _required("role"),
+    Column("speaker", Text),
+    _required("at", Moment),
+    _required("position", BigInteger),  # Orders turns that share a time.
+    _required("text"),
+    _required("attachments"),
+    _refers("conversation", "conversations"),
+    CheckConstraint("role IN ('user', 'assistant')", name="known_role"),
+    Index("messages_by_conversation", "user_id", "conversation", "at", "position"),
+    Index("messages_by_time", "user_id", "role", "at", "position"),
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    _key("user_id"),
+    _key("message_id"),
+    _key("start", BigInteger),
+    _required("revision", BigInteger),
+    _required("embedder"),
+    _required("terms", LargeBinary),
+    Column("embedding", Vector),
+    _refers("message_id", "messages"),
+    Index("passages_by_revision", "user_id", "revision"),
+)
+
+readings = Table(
+    "readings",
+    metadata,
+    _key("user_id"),
+    _key("message_id"),
+    _key("reader"),
+    _required("result"),
+    _refers("message_id", "messages"),
+)
+
+# Only `embedder` and `embedding` ever change, and only in a reindex.
+claims = Table(
+    "claims",
+    metadata,
+    _key("user_id"),
+    _key("id"),
+    _required("message_id"),
+    _required("start", BigInteger),
+    _required("end", BigInteger),
+    _required("reader"),
+    _required("origin"),
+    _required("text"),
+    _required("dimension"),
+    _required("confidence", Double),
+    _required("subject"),
+    Column("relation", Text),
+    Column("object", Text),
+    Column("project", Text),
+    Column("stated_kind", Text),
+    Column("stated_start", Moment),
+    Column("stated_end", Moment),
+    _required("embedder"),
+    _required("embedding", LargeBinary),
+    _refers("message_id", "messages"),
+    CheckConstraint('0 <= start AND start < "end"', name="quote_is_not_empty"),
+    Index("claims_by_span", "user_id", "message_id", "start", "end", "reader", unique=True),
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    _key("user_id"),
+    _key("later"),
+    _key("earlier"),
+    _required("ruling"),
+    _required("confidence", Double),
+    _required("judge"),
+)
+
+# The fold's result: what each claim did to an earlier belief.
+links = Table(
+    "links",
+    metadata,
+    _key("user_id"),
+    _key("later"),
+    _key("earlier"),
+    _required("action"),
+    _refers("later", "claims"),
+    _refers("earlier", "claims"),
+    Index("links_by_earlier", "user_id", "earlier"),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    _key("user_id"),
+    _key("id"),
+    _required("kind"),
+    _required("at", Moment),
+    _required("message_id"),
+    _required("start", BigInteger),
+    _required("end", BigInteger),
+    Column("until", Moment),
+    Column("by_message_id", Text),
+    Column("by_start", BigInteger),
+    Column("by_end", BigInteger),
+)
+
+# One row for each version of a belief. The memory held it from `recorded_at` to `retired_at`.
+beliefs = Table(
+    "beliefs",
+    metadata,
+    _key("user_id"),
+    _key("id"),
+    _key("revision", BigInteger),
+    _required("recorded_at", Moment),
+    Column("retired_at", Moment),
+    _required("text"),
+    _required("dimension"),
+    _required("origin"),
+    _required("confidence", Double),
+    _required("first_seen", Moment),
+    _required("last_seen", Moment),
+    _required("mention_count", BigInteger),
+    _required("valid_from", Moment),
+    Column("valid_to", Moment),
+    Column("superseded_by", Text),
+    _required("disputed_by"),  # Ids, separated by spaces.
+    _required("forgotten", Boolean),
+    _required("subject"),
+    Column("relation", Text),
+    Column("object", Text),
+    Column("project", Text),
+    _refers("id", "claims"),
+    CheckConstraint("valid_to IS NULL OR valid_from <= valid_to", name="interval_runs_forward"),
+    Index(
+        "one_latest_version",
+        "user_id",
+        "id",
+        unique=True,
+        sqlite_where=text("retired_at IS NULL"),
+        postgresql_where=text("retired_at IS NULL"),
+    ),
+)
+
+# Keeps an import from bringing back an erased conversation, which is known only by a digest.
+erasures = Table(
+    "erasures", metadata, _key("user_id"), _key("conversation_digest"), _required("until", Moment)
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    _key("user_id"),
+    _key("revision", BigInteger),
+    _key("number", BigInteger),
+    _required("at", Moment),
+    _required("action"),
+    Column("target", Text),
+    Column("other", Text),
+    Index("audit_by_target", "user_id", "target"),
+    Index("audit_by_other", "user_id", "other"),
+)

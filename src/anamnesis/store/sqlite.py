@@ -1,0 +1,91 @@
+"""SQLite: one private file in WAL mode."""
+
+import sqlite3
+import tempfile
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from anamnesis.errors import StoreError
+
+BUSY_SECONDS = 30
+_REMEDIES = {
+    "SQLITE_FULL": "the disk is full. Free some space and run the command again",
+    "SQLITE_IOERR": "the disk is full or failing. Free some space and run the command again",
+    "SQLITE_NOTADB": "it is not an Anamnesis store. Name another with --db",
+    "SQLITE_CORRUPT": "the file is damaged. Restore a backup, or import into a new store",
+    "SQLITE_READONLY": "it is read-only. Check the permissions of the file and its folder",
+    "SQLITE_CANTOPEN": "it cannot be opened. Check the path and its permissions",
+    "SQLITE_BUSY": "another process is holding it. Try again when that has finished",
+}
+
+
+class Sqlite:
+    searches_vectors = False
+
+    def __init__(self, location: str) -> None:
+        # Threads need a connection each, and connections cannot share a store in memory.
+        self._scratch = tempfile.TemporaryDirectory() if location == ":memory:" else None
+        path = Path(self._scratch.name, "memory.db") if self._scratch else Path(location)
+        try:
+            path = path.expanduser().absolute()
+            # Opening an existing file here would release this process's SQLite locks on it.
+            if not path.exists():
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                path.touch(mode=0o600)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise StoreError(f"Cannot create the store {path}: {cause}.") from error
+        self.location = str(path)
+        self.engine = create_engine(
+            URL.create("sqlite", database=self.location),
+            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
+            hide_parameters=True,
+            max_overflow=-1,
+        )
+        event.listen(self.engine, "connect", _configure)
+
+    def begin(self, connection: Connection, *, writing: bool) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+    def prepare(self, connection: Connection) -> None:
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        self.begin(connection, writing=True)
+
+    def is_transient(self, error: DBAPIError) -> bool:
+        return _code(error) == "SQLITE_BUSY"
+
+    def explain(self, error: DBAPIError) -> str:
+        return _REMEDIES.get(_code(error), f"{error.orig}. Run `anamnesis doctor`")
+
+    def scrub(self) -> None:
+        with self.engine.connect() as connection:
+            # Page splits leave copies that `secure_delete` does not reach.
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise StoreError(
+                    "The rows are erased, but another process is reading the store, so its log "
+                    "still holds copies. Run `anamnesis doctor --repair` when that has finished."
+                )
+
+    def damage(self, connection: Connection) -> list[str]:
+        found = connection.exec_driver_sql("PRAGMA quick_check(3)").scalars().all()
+        orphans = connection.exec_driver_sql("PRAGMA foreign_key_check").all()
+        return [line for line in found if line != "ok"] + sorted(
+            {f"rows of {row[0]} refer to missing {row[2]}" for row in orphans}
+        )
+
+    def close(self) -> None:
+        self.engine.dispose()
+        if self._scratch:
+            self._scratch.cleanup()
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")
+
+
+def _code(error: DBAPIError) -> str:
+    return "_".join(getattr(error.orig, "sqlite_errorname", "").split("_")[:2])

@@ -1,0 +1,42 @@
+"""Makes text safe to store and to show."""
+
+import re
+
+from anamnesis.errors import InvalidInput
+
+ERASED = "█"
+"""Stands for each erased character, so that the other quotes of a message stay where they are."""
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def storable(text: str) -> str:
+    """Neither engine takes a lone surrogate, and PostgreSQL takes no NUL."""
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return whole.replace("\0", "")
+
+
+def checked(text: str, what: str, limit: int) -> str:
+    if not isinstance(text, str):
+        raise InvalidInput(f"The {what} must be text, not {type(text).__name__}.")
+    if len(text) > limit:
+        raise InvalidInput(f"The {what} is too long: {len(text):,} characters, of {limit:,} allowed.")
+    text = storable(text)
+    if not text.strip():
+        raise InvalidInput(f"The {what} is blank.")
+    return text
+
+
+def printable(text: str) -> str:
+    """Without the characters that a terminal would obey."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    """Text that cannot pass for another line of the output around it."""
+    line = printable(re.sub(f"{ERASED}+", "[erased]", " ".join(text.split())))
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
