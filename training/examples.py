@@ -9,7 +9,9 @@ from pathlib import Path
 from anamnesis.vocabulary import DIMENSIONS, FACETS, RELATIONS
 
 FOLDER = Path(__file__).parent / "examples"
-_MARK = re.compile(r"\[\[(?!\[)((?:(?!\[\[)[^|])+)\|([bpfdre])\|([^|]*)\|([^|\]]*)(?:\|([^|]*?))?\]\]")
+_MARK = re.compile(
+    r"\[\[(?!\[)((?:(?!\[\[)[^|])+)\|([bpfdre])\|([^|]*)\|([^|\]]*)(?:\|([^|]*?))?\]\]"
+)
 _DIMENSIONS = dict(zip("bpfdre", DIMENSIONS, strict=True))
 
 Span = tuple[int, int]

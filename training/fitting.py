@@ -19,7 +19,9 @@ RANK = 24
 
 def published_deberta() -> Deberta:
     model = Deberta()
-    model.load_state_dict({key: torch.tensor(value) for key, value in checkpoint().layers().items()})
+    model.load_state_dict(
+        {key: torch.tensor(value) for key, value in checkpoint().layers().items()}
+    )
     return model.requires_grad_(False)
 
 
@@ -67,7 +69,10 @@ def fit(
         losses.append(loss.item())
         if step % 100 == 0:
             elapsed = time.monotonic() - started
-            print(f"{step}/{len(plan)} loss {sum(losses[-100:]) / 100:.3f} {elapsed:.0f} s", flush=True)
+            print(
+                f"{step}/{len(plan)} loss {sum(losses[-100:]) / 100:.3f} {elapsed:.0f} s",
+                flush=True,
+            )
 
 
 def trained_weights(*modules: nn.Module) -> dict[str, Tensor]:

@@ -46,13 +46,17 @@ class Bert(nn.Module):
                 for projection in (attend.query, attend.key, attend.value)
             )
             mixed = (query @ key.transpose(1, 2) / 32**0.5).softmax(2) @ value
-            hidden = normed(merge, hidden + dense(merge.dense, mixed.transpose(0, 1).reshape(-1, 384)))
+            hidden = normed(
+                merge, hidden + dense(merge.dense, mixed.transpose(0, 1).reshape(-1, 384))
+            )
             inner = functional.gelu(dense(layer.intermediate.dense, hidden))
             hidden = normed(layer.output, hidden + dense(layer.output.dense, inner))
         return hidden
 
 
-def _export(name: str, model: nn.Module, inputs: dict[str, Tensor], axes: dict[str, list[int]]) -> None:
+def _export(
+    name: str, model: nn.Module, inputs: dict[str, Tensor], axes: dict[str, list[int]]
+) -> None:
     buffer = io.BytesIO()
     # Without constant folding, each initializer keeps its name from the checkpoint.
     torch.onnx.export(
@@ -73,7 +77,9 @@ def _export(name: str, model: nn.Module, inputs: dict[str, Tensor], axes: dict[s
 
 
 def main() -> None:
-    inputs = {name: torch.tensor(value) for name, value in graph_inputs([range(9), range(7)]).items()}
+    inputs = {
+        name: torch.tensor(value) for name, value in graph_inputs([range(9), range(7)]).items()
+    }
     axes = {"words": [0, 1], "mask": [0, 1], "near": [0], "buckets": [0, 1]}
     _export("deberta", published_deberta(), inputs, axes)
 

@@ -44,15 +44,21 @@ def _implied_pairs(found: list[Group], shuffler: random.Random) -> list[Pair]:
 
 def _unrelated_pairs(found: list[Group], shuffler: random.Random) -> list[Pair]:
     """Most pairs in a real memory are loosely similar and about different parts of a life."""
-    later = [(group.facet, text) for group in found for label in "RS" for text in group.later[label]]
+    later = [
+        (group.facet, text) for group in found for label in "RS" for text in group.later[label]
+    ]
     later = shuffler.sample(later, min(len(later), 3000))
     model = embedder("english")
-    similarity = model.embed_all([g.earlier for g in found]) @ model.embed_all([t for _, t in later]).T
+    similarity = (
+        model.embed_all([g.earlier for g in found]) @ model.embed_all([t for _, t in later]).T
+    )
     pairs = []
     for group, row in zip(found, similarity, strict=True):
         # The very nearest are skipped: whatever their facet, they may well be the same subject.
         near = [later[i][1] for i in np.argsort(-row)[15:150] if later[i][0] != group.facet]
-        pairs += [(group.earlier, text, INDEPENDENT) for text in shuffler.sample(near, len(near))[:1]]
+        pairs += [
+            (group.earlier, text, INDEPENDENT) for text in shuffler.sample(near, len(near))[:1]
+        ]
     return pairs
 
 

@@ -40,7 +40,9 @@ def examples_of(message: MarkedMessage) -> list[Example]:
 
 def _targets(message: MarkedMessage, window: Window) -> list[Target]:
     def covered(span: Span) -> list[int]:
-        return [i for i, word in enumerate(window.words) if word.start < span[1] and word.end > span[0]]
+        return [
+            i for i, word in enumerate(window.words) if word.start < span[1] and word.end > span[0]
+        ]
 
     def rows(span: Span | None) -> tuple[int, int]:
         if span == (0, 0):
@@ -127,7 +129,9 @@ def _choose_threshold(held_out: list[Example]) -> float:
     for number, (example, tokens) in enumerate(zip(held_out, encoded, strict=True)):
         states = tokens[example.window.first_tokens]
         for words, confidence in find_clauses(model.heads, states):
-            hits = [t for t in example.targets if 2 * len(set(words) & set(t.words)) >= len(t.words)]
+            hits = [
+                t for t in example.targets if 2 * len(set(words) & set(t.words)) >= len(t.words)
+            ]
             found.append((confidence, {(number, hit.words.start) for hit in hits}))
             if hits:
                 dimension = describe(model.heads, states, words).dimension
@@ -155,5 +159,7 @@ def main() -> None:
     fit([model, heads], epochs, lambda e: len(e.window.tokens), lambda b: _loss(model, heads, b))
     weights = trained_weights(model, heads)
     ship("reader", weights)
-    held_out = [e for message in messages if is_held_out(message.text) for e in examples_of(message)]
+    held_out = [
+        e for message in messages if is_held_out(message.text) for e in examples_of(message)
+    ]
     ship("reader", weights | {"threshold": torch.tensor([_choose_threshold(held_out)])})

@@ -1,5 +1,6 @@
 """The ledger's entries, which the reader, revision and the store share."""
 
+import zlib
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -18,6 +19,9 @@ class Span:
     def overlaps(self, other: "Span") -> bool:
         same_message = self.message_id == other.message_id
         return same_message and self.start < other.end and other.start < self.end
+
+    def checksum(self, text: str) -> int:
+        return zlib.crc32(text[self.start : self.end].encode())
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +59,8 @@ class Claim:
     position: int
     origin: Origin
     reader: str
+    checksum: int
+    """Of the quote, by which `doctor` knows that the message still holds it."""
     statement: Statement
 
     @property
@@ -78,8 +84,10 @@ class Outcome:
     def links(self) -> set[tuple[str, str]]:
         """(action, belief) pairs, under the names that the audit gives them."""
         return (
-            {("merge", self.joins)} if self.joins else set()
-        ) | {("supersession", each) for each in self.ends} | {("dispute", each) for each in self.disputes}
+            ({("merge", self.joins)} if self.joins else set())
+            | {("supersession", each) for each in self.ends}
+            | {("dispute", each) for each in self.disputes}
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,3 +23,10 @@ class ModelUnavailable(AnamnesisError):
 
 class StoreError(AnamnesisError):
     """The store could not be opened, read or written. What it held is whole."""
+
+
+def no_such_belief(belief_id: object) -> NotFound:
+    return NotFound(
+        f"No belief has the id {str(belief_id)[:40]!r}. It may have been erased, or be another "
+        "user's. `anamnesis beliefs` lists the ids."
+    )

@@ -4,6 +4,8 @@ import base64
 import hashlib
 import secrets
 
+from anamnesis.text import storable
+
 
 def digest(*parts: object, length: int = 12) -> str:
     """The same parts give the same id in every store, which is what makes imports repeatable."""
@@ -17,4 +19,4 @@ def fresh() -> str:
 
 def tidy(typed: str) -> str:
     """Ids are shown in brackets, and get copied with them."""
-    return str(typed).strip().strip("[]").lower()
+    return storable(str(typed)).strip().strip("[]").lower()

@@ -2,8 +2,6 @@
 
 import re
 
-from anamnesis.errors import InvalidInput
-
 ERASED = "█"
 """Stands for each erased character, so that the other quotes of a message stay where they are."""
 
@@ -14,17 +12,6 @@ def storable(text: str) -> str:
     """Neither engine takes a lone surrogate, and PostgreSQL takes no NUL."""
     whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return whole.replace("\0", "")
-
-
-def checked(text: str, what: str, limit: int) -> str:
-    if not isinstance(text, str):
-        raise InvalidInput(f"The {what} must be text, not {type(text).__name__}.")
-    if len(text) > limit:
-        raise InvalidInput(f"The {what} is too long: {len(text):,} characters, of {limit:,} allowed.")
-    text = storable(text)
-    if not text.strip():
-        raise InvalidInput(f"The {what} is blank.")
-    return text
 
 
 def printable(text: str) -> str:

@@ -16,7 +16,9 @@ def in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def period(year: int, month: int | None = None, day: int | None = None) -> tuple[datetime, datetime]:
+def period(
+    year: int, month: int | None = None, day: int | None = None
+) -> tuple[datetime, datetime]:
     """The start of a year, month or day, and the start of the next."""
     start = datetime(year, month or 1, day or 1, tzinfo=UTC)
     if day:
@@ -66,4 +68,8 @@ def _parse(text: str) -> tuple[datetime, datetime] | None:
         return None
     if found.period == "time" or re.search(r"\b(ago|last|now)\b", text, re.IGNORECASE):
         return _bounds(found.date_obj)
-    return _parse(f"{found.date_obj:%Y-%m}") if found.period == "month" else _bounds(found.date_obj.date())
+    return (
+        _parse(f"{found.date_obj:%Y-%m}")
+        if found.period == "month"
+        else _bounds(found.date_obj.date())
+    )

@@ -1,12 +1,13 @@
-"""Writes dump files, and imports them."""
+"""Writes exports and dumps, and imports dumps."""
 
+import json
 import os
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from anamnesis.errors import InvalidInput
 from anamnesis.records import ImportReport
@@ -30,6 +31,13 @@ def replacing(path: Path) -> Iterator[TextIO]:
             draft.replace(path)
     except OSError as error:
         raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_json(folder: Path, contents: dict[str, Any]) -> list[Path]:
+    for name, content in contents.items():
+        with replacing(folder / name) as file:
+            json.dump(content, file, ensure_ascii=False, indent=2)
+    return [folder / name for name in contents]
 
 
 def write_dump(store: Store, path: Path, *, all_users: bool) -> int:

@@ -14,13 +14,17 @@ from anamnesis.revision.ledger import Ledger
 from anamnesis.store import beliefs, erasing, messages, passages
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope, Write
-from anamnesis.text import ERASED, one_line, storable
+from anamnesis.text import ERASED, one_line
 
 
-def erase_belief(fold: Fold, store: Store, embedder: str, belief_id: str) -> Callable[[Write], Erasure]:
+def erase_belief(
+    fold: Fold, store: Store, embedder: str, belief_id: str
+) -> Callable[[Write], Erasure]:
     ledger = fold.ledger
     belief_id = resolve(ledger, belief_id)
-    doomed = {each.id: each for claim in ledger.mentions(belief_id) for each in ledger.quoting(claim.span)}
+    doomed = {
+        each.id: each for claim in ledger.mentions(belief_id) for each in ledger.quoting(claim.span)
+    }
     quoted, nearby, titles = store.read(lambda scope: _surroundings(scope, doomed.values()))
     wordings = [quoted[c.message_id].text[c.span.start : c.span.end] for c in doomed.values()]
     echo = _any_of([*wordings, *(claim.statement.text for claim in doomed.values())])
@@ -37,7 +41,9 @@ def erase_belief(fold: Fold, store: Store, embedder: str, belief_id: str) -> Cal
     indexed = passages_of(changed, embedder)
 
     def destroy(write: Write) -> Erasure:
-        erasing.rewrite(write, changed, {name: echo.sub(_blank, title) for name, title in titles.items()})
+        erasing.rewrite(
+            write, changed, {name: echo.sub(_blank, title) for name, title in titles.items()}
+        )
         passages.replace(write, embedder, [message.id for message in changed], indexed)
         erasing.erase_conversations(write, whole)
         write.audit("erase", belief_id)
@@ -66,7 +72,9 @@ def _blank(match: re.Match[str]) -> str:
     return ERASED * len(match[0])
 
 
-def _blanked(message: Message, doomed: Iterable[Claim], echo: re.Pattern[str], ledger: Ledger) -> Message:
+def _blanked(
+    message: Message, doomed: Iterable[Claim], echo: re.Pattern[str], ledger: Ledger
+) -> Message:
     copies = (Span(message.id, *match.span()) for match in echo.finditer(message.text))
     spans = [claim.span for claim in doomed if claim.message_id == message.id]
     text = message.text
@@ -77,7 +85,7 @@ def _blanked(message: Message, doomed: Iterable[Claim], echo: re.Pattern[str], l
 
 
 def erase_conversation(fold: Fold, store: Store, conversation: str) -> Callable[[Write], Erasure]:
-    found = store.read(lambda scope: messages.in_conversation(scope, storable(conversation)))
+    found = store.read(lambda scope: messages.in_conversation(scope, conversation))
     if not found:
         raise NotFound(
             f"No conversation has the id '{one_line(conversation, 60)}'. "

@@ -79,11 +79,15 @@ def store_history(
         progress("indexing", len(tally.message_ids), None)
     if not tally.with_text and (tally.failed or not tally.seen):
         failed = f" {counted(len(tally.failed), 'conversation')} failed." if tally.failed else ""
-        raise UnreadableHistory(f"Nothing in {path} could be imported.{failed} {' '.join(tally.problems[:3])}")
+        raise UnreadableHistory(
+            f"Nothing in {path} could be imported.{failed} {' '.join(tally.problems[:3])}"
+        )
     total, empty = len(tally.message_ids), len(tally.seen - tally.with_text - tally.failed)
     progress("indexing", total, total)
     unread, to_read = store.read(messages.unread_size)
-    seconds = counts["to index"] / INDEXED_A_SECOND + read * (to_read + counts["to read"]) / READ_A_SECOND
+    seconds = (
+        counts["to index"] / INDEXED_A_SECOND + read * (to_read + counts["to read"]) / READ_A_SECOND
+    )
     return ImportReport(
         found=len(tally.with_text) + empty + len(tally.failed),
         conversations=len(tally.with_text),

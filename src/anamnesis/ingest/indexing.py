@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from anamnesis.errors import StoreError
 from anamnesis.ingest.progress import Progress
-from anamnesis.models.embedder import embedder
+from anamnesis.models.embedder import DEFAULT_EMBEDDER, embedder
 from anamnesis.models.terms import pack_terms, terms
 from anamnesis.recall.passages import PASSAGE_CHARACTERS, passage_end, searchable
 from anamnesis.records import Message
@@ -19,13 +19,30 @@ EMBEDDED_CHARACTERS = 100 * PASSAGE_CHARACTERS
 REINDEX_BATCH = 200
 
 
+def embedder_in_use(store: Store, chosen: str | None) -> str:
+    counters = store.read(lambda scope: scope.counters)
+    if counters.reindexing:
+        raise StoreError(
+            "A change of embedder is unfinished. Run `anamnesis reindex` to finish it."
+        )
+    if chosen and counters.embedder not in (None, chosen):
+        raise StoreError(
+            f"This memory was indexed with the {counters.embedder} embedder, and {chosen} is set. "
+            f"Remove the setting, or run `anamnesis reindex {chosen}`."
+        )
+    return counters.embedder or chosen or DEFAULT_EMBEDDER
+
+
 def passages_of(found: Sequence[Message], embedder_name: str) -> list[Passage]:
     pieces = [(message.id, *piece) for message in found for piece in _pieces(searchable(message))]
     embedded = [text for _, start, text in pieces if start < EMBEDDED_CHARACTERS]
     vectors = iter(embedder(embedder_name).embed_all(embedded) if embedded else ())
     return [
         Passage(
-            message_id, start, pack_terms(terms(text)), next(vectors) if start < EMBEDDED_CHARACTERS else None
+            message_id,
+            start,
+            pack_terms(terms(text)),
+            next(vectors) if start < EMBEDDED_CHARACTERS else None,
         )
         for message_id, start, text in pieces
     ]
@@ -47,7 +64,9 @@ def add_messages(store: Store, turns: Sequence[Turn], embedder_name: str) -> int
         known = messages.known_ids(write, (turn.message.id for turn in turns))
         write.use_embedder(embedder_name)
         messages.add(write, [turn for turn in turns if turn.message.id not in known])
-        passages.add(write, embedder_name, (each for each in indexed if each.message_id not in known))
+        passages.add(
+            write, embedder_name, (each for each in indexed if each.message_id not in known)
+        )
         return len(turns) - len(known)
 
     return store.write(work)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from anamnesis import ids
-from anamnesis.claims import Claim, Statement
+from anamnesis.claims import Claim, Span, Statement
 from anamnesis.errors import InvalidInput
 from anamnesis.ingest.indexing import passages_of
 from anamnesis.ingest.progress import Progress
@@ -31,18 +31,28 @@ REPORTED_CONFIDENCE = 0.8
 
 
 def live_turn(
-    text: str, role: Role, at: datetime, source: str, conversation: str | None, speaker: str | None = None
+    text: str,
+    role: Role,
+    at: datetime,
+    source: str,
+    conversation: str | None,
+    speaker: str | None = None,
 ) -> Turn:
     """A message that comes from no file. Of two given the same time, the later call is later."""
     message_id = ids.fresh()
-    message = Message(message_id, message_id, conversation or message_id, source, role, speaker, text, at)
+    message = Message(
+        message_id, message_id, conversation or message_id, source, role, speaker, text, at
+    )
     return Turn(message, time.time_ns() // 1000)
 
 
 def _claim(turn: Turn, statement: Statement, origin: Origin, reader: str) -> Claim:
     message = turn.message
     claim_id = ids.digest(message.id, statement.start, statement.end, reader, length=10)
-    return Claim(claim_id, message.id, message.at, turn.position, origin, reader, statement)
+    checksum = Span(message.id, statement.start, statement.end).checksum(message.text)
+    return Claim(
+        claim_id, message.id, message.at, turn.position, origin, reader, checksum, statement
+    )
 
 
 class Learner:
@@ -50,7 +60,7 @@ class Learner:
         self._store = store
         self._reader = reader
         self._reviser = reviser
-        self._embedder = embedder_name
+        self.embedder = embedder_name
 
     def read_unread(self, progress: Progress) -> Counter[str]:
         """Counts the messages by the result of reading them."""
@@ -74,7 +84,9 @@ class Learner:
 
     def read(self, turns: Sequence[Turn]) -> Counter[str]:
         pages = self._store.read(
-            lambda scope: [Page(t.message, messages.earlier_words(scope, t, EARLIER_TURNS)) for t in turns]
+            lambda scope: [
+                Page(t.message, messages.earlier_words(scope, t, EARLIER_TURNS)) for t in turns
+            ]
         )
         readings = dict(zip((t.message.id for t in turns), self._reader.read(pages), strict=True))
 
@@ -85,7 +97,7 @@ class Learner:
                 for turn in unread
                 for statement in readings[turn.message.id].statements
             ]
-            fold.add(claims, embedder(self._embedder).embed_all([c.statement.text for c in claims]))
+            fold.add(claims, embedder(self.embedder).embed_all([c.statement.text for c in claims]))
             results = {turn.message.id: readings[turn.message.id].result for turn in unread}
 
             def mark(write: Write) -> Counter[str]:
@@ -94,25 +106,29 @@ class Learner:
 
             return mark
 
-        return self._reviser.revise(self._embedder, plan)
+        return self._reviser.revise(self.embedder, plan)
 
     def remember(self, text: str, at: datetime, replaces: str | None, origin: Origin) -> str:
         """Returns the id of the statement's claim."""
         is_testimony = origin == "person"
         if not is_testimony and holds_secret(text):
             raise InvalidInput("That looks like a password or a key, so it was not stored.")
-        turn = live_turn(text, "user" if is_testimony else "assistant", at, messages.REMEMBERED, None)
+        turn = live_turn(
+            text, "user" if is_testimony else "assistant", at, messages.REMEMBERED, None
+        )
         statement = self._reader.label(turn.message)
         if not is_testimony:
             statement = replace(statement, confidence=REPORTED_CONFIDENCE)
         claim = _claim(turn, statement, origin, messages.REMEMBERED)
-        indexed = passages_of([turn.message], self._embedder)
-        vectors = embedder(self._embedder).embed(text)[None]
+        indexed = passages_of([turn.message], self.embedder)
+        vectors = embedder(self.embedder).embed(text)[None]
 
         def plan(fold: Fold) -> Callable[[Write], str]:
             ledger = fold.ledger
             ended = [] if replaces is None else [decisions.resolve(ledger, replaces)]
-            fold.add([claim], vectors, [decisions.replacement(ledger, each, claim) for each in ended])
+            fold.add(
+                [claim], vectors, [decisions.replacement(ledger, each, claim) for each in ended]
+            )
             belief_id = ledger.belief_id(claim.id)
             is_revived = is_testimony and ledger.is_forgotten(belief_id)
             if is_revived:
@@ -120,7 +136,7 @@ class Learner:
 
             def record(write: Write) -> str:
                 messages.add(write, [turn])
-                passages.add(write, self._embedder, indexed)
+                passages.add(write, self.embedder, indexed)
                 if is_revived:
                     write.audit("restore", belief_id)
                 for each in ended:
@@ -129,4 +145,4 @@ class Learner:
 
             return record
 
-        return self._reviser.revise(self._embedder, plan)
+        return self._reviser.revise(self.embedder, plan)

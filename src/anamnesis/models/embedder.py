@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 from tokenizers import Truncation
 
-from anamnesis.errors import InvalidInput
 from anamnesis.models.hub import Published
 from anamnesis.models.runtime import WEIGHTS, Checkpoint, Floats, Graph, load_tokenizer, unit
 
@@ -26,14 +25,9 @@ EMBEDDERS = {
         480,
     ),
 }
+DEFAULT_EMBEDDER = "english"
 WIDTH = 384
 MAX_TOKENS = 256
-
-
-def published(name: str) -> Published:
-    if name not in EMBEDDERS:
-        raise InvalidInput(f"There is no embedder {name!r}. Choose {' or '.join(EMBEDDERS)}.")
-    return EMBEDDERS[name]
 
 
 class Embedder:
@@ -41,7 +35,7 @@ class Embedder:
     would otherwise depend on its neighbours, and beliefs on the order of import."""
 
     def __init__(self, name: str) -> None:
-        model = published(name)
+        model = EMBEDDERS[name]
         self._tokenizer = load_tokenizer(model)
         self._truncation = Truncation(MAX_TOKENS)
         self._checkpoint = None

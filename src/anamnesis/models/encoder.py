@@ -1,6 +1,8 @@
 """The local model: a published DeBERTa, with one of this project's adapters merged in at load."""
 
 import re
+import threading
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -27,6 +29,7 @@ LOCAL_MODEL = Published(
 )
 PAD, CLS, SEP = 0, 1, 2
 BATCH_TOKENS = 768
+IDLE_SECONDS = 300
 WORD_TOKENS = 6
 """Only hashes, links and the like take more, and their start says enough."""
 
@@ -104,6 +107,8 @@ def batches(lengths: Sequence[int], budget: int = BATCH_TOKENS) -> Iterator[list
 class Encoder:
     """`heads` holds whatever else was trained with the adapter."""
 
+    last_used = 0.0
+
     def __init__(self, adapter: str) -> None:
         trained = load_shipped(adapter)
         weights = checkpoint().layers()
@@ -113,9 +118,11 @@ class Encoder:
             weights[f"{layer}.weight"] += change
         self.heads = trained
         self._graph = Graph(LOCAL_MODEL, WEIGHTS / "deberta.onnx", weights, threads=0)
+        Encoder.last_used = time.monotonic()
 
     def encode(self, sequences: Sequence[Sequence[int]]) -> list[Floats]:
         """One vector for each token of each sequence."""
+        Encoder.last_used = time.monotonic()
         encoded = {}
         for batch in batches([len(sequence) for sequence in sequences]):
             output = self._graph.run(graph_inputs([sequences[index] for index in batch]))
@@ -125,5 +132,14 @@ class Encoder:
 
 @cache
 def encoder(adapter: str) -> Encoder:
-    """Shared by every `Memory` in the process, until `encoder.cache_clear()` unloads it."""
-    return Encoder(adapter)
+    """Shared by every `Memory` in the process, and unloaded when idle: a server mostly recalls."""
+    loaded = Encoder(adapter)
+    threading.Thread(target=_unload_when_idle, daemon=True).start()
+    return loaded
+
+
+def _unload_when_idle() -> None:
+    while (idle := time.monotonic() - Encoder.last_used) < IDLE_SECONDS:
+        time.sleep(IDLE_SECONDS - idle)
+    for cached in (encoder, checkpoint, _tokenizer):
+        cached.cache_clear()

@@ -31,6 +31,17 @@ class RequestTraits:
     """The chance that a good answer depends on who asks."""
 
 
+BEARING_SIGNALS = ("learned match", "facets", "cosine", "shared words")
+
+
+def bearing_signals(
+    request: RequestTraits, beliefs: BeliefTraits, cosines: Floats, coverage: Floats
+) -> Floats:
+    """The learned match and the cosine reach constraints that no facet names."""
+    shared_facets = np.log(beliefs.facets @ request.facets + 0.01)
+    return np.stack([beliefs.keys @ request.key, shared_facets, cosines, coverage], axis=1)
+
+
 class Heads:
     def __init__(self, weights: dict[str, Floats]) -> None:
         self._weights = weights
@@ -64,6 +75,13 @@ class Heads:
             sigmoid(linear(self._weights, "request.facets", hidden)),
             float(sigmoid(linear(self._weights, "request.personal", hidden))[0]),
         )
+
+    def bearing(
+        self, request: RequestTraits, beliefs: BeliefTraits, cosines: Floats, coverage: Floats
+    ) -> Floats:
+        """The chance that each belief would change the answer to the request."""
+        signals = bearing_signals(request, beliefs, cosines, coverage)
+        return sigmoid(linear(self._weights, "bearing", signals))[:, 0]
 
     def _hidden(self, name: str, vectors: Floats) -> Floats:
         return np.maximum(linear(self._weights, f"{name}.hidden", vectors), 0)

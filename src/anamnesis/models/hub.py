@@ -17,14 +17,6 @@ class Published:
     weights: str
     megabytes: int
 
-    @property
-    def is_cached(self) -> bool:
-        return all(self._cached(name).is_file() for name in (self.weights, "tokenizer.json"))
-
-    def fetch(self) -> None:
-        self.file("tokenizer.json")
-        self.file(self.weights)
-
     def file(self, name: str) -> Path:
         """Looking in the cache first spares a network call and the hub client's slow import."""
         cached = self._cached(name)

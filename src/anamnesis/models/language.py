@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 _ENGLISH = re.compile(
-    r"\b(?:the|and|my|you|with|what|how|this|that|have|it|of|for|are|not|i'?m|our|from)\b", re.IGNORECASE
+    r"\b(?:I|(?i:the|and|my|you|with|what|how|this|that|have|it|of|for|are|not|i'm|our|from))\b"
 )
 
 

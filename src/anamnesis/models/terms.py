@@ -15,7 +15,9 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PICTURES = "\u2600-\u27bf\U0001f300-\U0001faff"
 WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]|[\u0300-\u036f])+(?:\+\+|#)?|[{_PICTURES}]")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_ACCENTS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_ACCENTS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+)
 _COMMON = frozenset(
     """a about an and any are as at be been but by can could d did do does for from had has have he
     her him his how i if in is it its ll m me my of on or our re s she should so t that the their

@@ -6,7 +6,7 @@ from anamnesis.claims import Statement
 from anamnesis.models.encoder import encoder
 from anamnesis.models.language import is_foreign
 from anamnesis.models.runtime import Floats
-from anamnesis.reading.dates import stated_date
+from anamnesis.dates import stated_date
 from anamnesis.reading.reader import Page, Reading
 from anamnesis.reading.screening import holds_secret, in_role_play
 from anamnesis.reading.spans import Clause, describe, find_clauses
@@ -24,7 +24,10 @@ class LocalReader:
     name = "local"
 
     def read(self, pages: Sequence[Page]) -> list[Reading]:
-        readings = [Reading("not_english" if is_foreign(without_code(page.message.text)) else "read") for page in pages]
+        readings = [
+            Reading("not_english" if is_foreign(without_code(page.message.text)) else "read")
+            for page in pages
+        ]
         pending = [
             (page.message, window, reading)
             for page, reading in zip(pages, readings, strict=True)
@@ -57,13 +60,20 @@ def _statements(message: Message, window: Window, states: Floats) -> Iterator[St
             continue
         clause = describe(heads, states, words)
         is_outside = clause.subject is not None and clause.subject.stop <= words.start
-        text = standing_alone(quote, _words(message, window, clause.subject) if is_outside else None)
+        text = standing_alone(
+            quote, _words(message, window, clause.subject) if is_outside else None
+        )
         if text and not holds_secret(text):
             yield _statement(message, window, clause, (start, end), text, confidence)
 
 
 def _statement(
-    message: Message, window: Window, clause: Clause, span: tuple[int, int], text: str, confidence: float
+    message: Message,
+    window: Window,
+    clause: Clause,
+    span: tuple[int, int],
+    text: str,
+    confidence: float,
 ) -> Statement:
     subject, target = (_words(message, window, each) for each in (clause.subject, clause.object))
     project = subject or (target if clause.relation == "works_on" else None)

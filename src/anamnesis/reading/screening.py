@@ -42,5 +42,7 @@ def in_role_play(earlier: Sequence[str], text: str) -> bool:
     playing = False
     for turn in earlier:
         turn = turn.replace("’", "'")
-        playing = bool(_ROLE_PLAY_BEGINS.search(turn) or (playing and not _ROLE_PLAY_ENDS.search(turn)))
+        playing = bool(
+            _ROLE_PLAY_BEGINS.search(turn) or (playing and not _ROLE_PLAY_ENDS.search(turn))
+        )
     return playing and not _ROLE_PLAY_ENDS.search(text)

@@ -36,7 +36,9 @@ def windows(text: str) -> Iterator[Window]:
         context = opening if start else []
         end = _fitting(words, start, WINDOW_TOKENS - (OPENING_TOKENS if start else 0))
         if end < len(words):
-            breaks = (i + 1 for i in range(end - 1, (start + end) // 2, -1) if _ends(text, words[i]))
+            breaks = (
+                i + 1 for i in range(end - 1, (start + end) // 2, -1) if _ends(text, words[i])
+            )
             end = next(breaks, end)
         yield Window(context + words[start:end], len(context))
         start = end

@@ -7,7 +7,9 @@ _PRONOUN = re.compile(
     re.IGNORECASE,
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
-_EDGES = re.compile(r"^(?:[\s,;:.!?)*>–—-]|(?:and|but|so|also|plus)\b)+|[\s,;:.!?(*–—-]+$", re.IGNORECASE)
+_EDGES = re.compile(
+    r"^(?:[\s,;:.!?)*>–—-]|(?:and|but|so|also|plus)\b)+|[\s,;:.!?(*–—-]+$", re.IGNORECASE
+)
 
 
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:

@@ -32,7 +32,9 @@ class Candidates:
     def before(self, claim: Claim) -> list[Claim]:
         """The nearest beliefs that were held when the claim was said."""
         scores = self._scores(claim)
-        near = np.flatnonzero((scores >= self._threshold) & (self._times.values <= claim.at.timestamp()))
+        near = np.flatnonzero(
+            (scores >= self._threshold) & (self._times.values <= claim.at.timestamp())
+        )
         found: list[tuple[float, Claim]] = []
         for row in near[np.argsort(-scores[near])].tolist():
             if len(found) >= CANDIDATES and scores[row] < found[-1][0]:

@@ -6,19 +6,11 @@ from typing import Literal
 
 from anamnesis import times
 from anamnesis.claims import Claim, Decision
-from anamnesis.errors import InvalidInput, NotFound
+from anamnesis.errors import InvalidInput, no_such_belief
 from anamnesis.ids import tidy
 from anamnesis.revision.fold import Fold
 from anamnesis.revision.ledger import Ledger
 from anamnesis.store.scope import Write
-from anamnesis.text import one_line
-
-
-def no_such_belief(belief_id: object) -> NotFound:
-    return NotFound(
-        f"No belief has the id '{one_line(str(belief_id), 40)}'. It may have been erased, or be "
-        "another user's. `anamnesis beliefs` lists the ids."
-    )
 
 
 def resolve(ledger: Ledger, belief_id: str) -> str:
@@ -70,7 +62,10 @@ def replacement(ledger: Ledger, belief_id: str, ender: Claim) -> Decision:
 
 
 def mark(
-    fold: Fold, kind: Literal["forget", "unforget", "keep"], belief_id: str, until: datetime | None = None
+    fold: Fold,
+    kind: Literal["forget", "unforget", "keep"],
+    belief_id: str,
+    until: datetime | None = None,
 ) -> None:
     mentions = fold.ledger.mentions(belief_id)
     at = _now(fold.ledger, mentions)

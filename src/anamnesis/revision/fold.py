@@ -39,7 +39,9 @@ class Fold:
         self._queue: list[tuple[object, ...]] = []
         self._queued: set[str] = set()
 
-    def add(self, claims: Sequence[Claim], vectors: Floats, decisions: Sequence[Decision] = ()) -> None:
+    def add(
+        self, claims: Sequence[Claim], vectors: Floats, decisions: Sequence[Decision] = ()
+    ) -> None:
         self._changes.claims += zip(claims, vectors, strict=True)
         self._candidates.add(claims, vectors)
         for claim in claims:
@@ -144,7 +146,9 @@ class Fold:
         later = self._candidates.after(belief)
         # These need not be near it: they were explicit, or proposed by another embedder.
         later += ledger.linked_to(belief.id)
-        later += [each for made in ledger.replacements if made.by for each in ledger.quoting(made.by)]
+        later += [
+            each for made in ledger.replacements if made.by for each in ledger.quoting(made.by)
+        ]
         self._enqueue(each for each in later if each.order > since.order)
 
     def _enqueue(self, claims: Iterable[Claim]) -> None:

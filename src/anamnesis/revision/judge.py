@@ -46,7 +46,11 @@ def _plain(text: str) -> str:
 
 def _ruling(chances: Floats) -> tuple[Ruling, float]:
     heads = encoder("judge").heads
-    order: tuple[tuple[Ruling, int], ...] = (("same", SAME), ("replaces", REPLACES), ("unsure", REPLACES))
+    order: tuple[tuple[Ruling, int], ...] = (
+        ("same", SAME),
+        ("replaces", REPLACES),
+        ("unsure", REPLACES),
+    )
     for ruling, column in order:
         if chances[column] >= heads[f"threshold.{ruling}"][0]:
             return ruling, round(float(chances[column]), 3)

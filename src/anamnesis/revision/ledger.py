@@ -13,7 +13,10 @@ class Ledger:
     """A belief is named by its first claim, and every later claim of it `joins` that one."""
 
     def __init__(
-        self, claims: Iterable[Claim], outcomes: Mapping[str, Outcome], decisions: Iterable[Decision]
+        self,
+        claims: Iterable[Claim],
+        outcomes: Mapping[str, Outcome],
+        decisions: Iterable[Decision],
     ) -> None:
         self.claims: dict[str, Claim] = {}
         self._in_message: dict[str, set[str]] = defaultdict(set)

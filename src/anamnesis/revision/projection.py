@@ -16,7 +16,9 @@ def belief_of(ledger: Ledger, claim_id: str) -> Belief | None:
     mentions = ledger.mentions(claim_id)
     first, ender = mentions[0], ledger.ender(claim_id)
     by_message = {claim.message_id: claim.statement.confidence for claim in mentions}
-    with_triple = next((each.statement for each in mentions if each.statement.relation), first.statement)
+    with_triple = next(
+        (each.statement for each in mentions if each.statement.relation), first.statement
+    )
     return Belief(
         id=claim_id,
         text=first.statement.text,
@@ -43,7 +45,9 @@ def _valid_from(ledger: Ledger, first: Claim) -> datetime:
     if stated is None:
         return first.at
     # A belief never begins before those that it ended are over.
-    changes = [moment_of_change(ledger.mentions(each)[-1], first) for each in ledger.outcome(first.id).ends]
+    changes = [
+        moment_of_change(ledger.mentions(each)[-1], first) for each in ledger.outcome(first.id).ends
+    ]
     return max(changes, default=first.at if stated.kind == "until" else stated.start)
 
 

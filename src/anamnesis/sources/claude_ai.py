@@ -58,7 +58,9 @@ def read(document: Document) -> Iterator[Item]:
 
 
 def _missing_downloads(manifest: Record, folder: Path) -> Iterator[Notice]:
-    names = [Path(text_of(each.get("filename"))).name for each in objects_in(manifest["data_files"])]
+    names = [
+        Path(text_of(each.get("filename"))).name for each in objects_in(manifest["data_files"])
+    ]
     present = {path.name for path in folder.glob("*")}
     if missing := [name for name in names if name not in present]:
         yield Notice(f"The download list names ZIPs to fetch from Claude.ai: {', '.join(missing)}.")
@@ -88,7 +90,9 @@ def _conversation(record: Record) -> Conversation:
                 raise Broken("it has no readable time")
             key = name_of(node.get("uuid")) or digest(position, at, role)
             messages.append(Utterance(key, key, role, text, at, position, None, attachments))
-    name = name_of(record.get("uuid")) or digest(record.get("created_at"), *(m.key for m in messages[:1]))
+    name = name_of(record.get("uuid")) or digest(
+        record.get("created_at"), *(m.key for m in messages[:1])
+    )
     title = text_of(record.get("name") or record.get("title"))
     return Conversation(NAME, name, title, messages, skipped)
 

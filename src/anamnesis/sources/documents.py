@@ -102,7 +102,9 @@ def _explained(name: str) -> Iterator[None]:
     except Malformed as error:
         raise UnreadableHistory(f"{name} {error}. Download or export it again.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise UnreadableHistory(f"{name} is a truncated or damaged ZIP. Download it again.") from None
+        raise UnreadableHistory(
+            f"{name} is a truncated or damaged ZIP. Download it again."
+        ) from None
     except RuntimeError:  # How zipfile reports a password or a compression method that it lacks.
         raise UnreadableHistory(
             f"{name} is encrypted or unusually compressed. Unpack it and import the folder."

@@ -65,4 +65,6 @@ def _one_turn(record: Record, conversation: str, number: int) -> Conversation:
     # Ids in files that people write are often just 1, 2, 3, so they alone tell nothing apart.
     key = digest(source_id, at, role)
     speaker = name_of(record.get("speaker")) or None
-    return Conversation(NAME, conversation, "", [Utterance(key, source_id, role, text, at, position, speaker)])
+    return Conversation(
+        NAME, conversation, "", [Utterance(key, source_id, role, text, at, position, speaker)]
+    )

@@ -28,23 +28,13 @@ class BadLine:
 
 def json_values(stream: TextIO) -> Iterator[Any]:
     """The items of an array, the lines of JSON Lines, or a single object."""
-    start = _skip_space(stream)
-    is_array = stream.read(1) == "["
-    stream.seek(start)
-    if is_array:
-        stream.read(1)
-        return _values(stream, closing="]")
-    is_indented = stream.readline(CHUNK).strip() == "{"
+    opening = stream.read(4096)
     stream.seek(0)
+    if opening.lstrip().startswith("["):
+        stream.read(opening.index("[") + 1)
+        return _values(stream, closing="]")
+    is_indented = re.match(r"\s*\{[ \t]*\n", opening)
     return _values(stream, closing=None) if is_indented else _lines(stream)
-
-
-def _skip_space(stream: TextIO) -> int:
-    for _ in range(4096):
-        start = stream.tell()
-        if not stream.read(1).isspace():
-            break
-    return start
 
 
 def _lines(stream: TextIO) -> Iterator[Any]:

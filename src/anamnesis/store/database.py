@@ -85,7 +85,9 @@ class Database:
                     "Name an empty database or a new file with --db."
                 )
             return None
-        version = str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
+        version = str(
+            connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+        )
         if not (re.fullmatch(r"\d{4}", version) and "0001" <= version <= schema.VERSION):
             raise StoreError(
                 f"The store {self.backend.location} was written by a newer release of Anamnesis "

@@ -98,7 +98,9 @@ def restore(store: Store, records: Callable[[], Iterator[Any]]) -> bool:
                 target.user_id = key
             if not target.counters.revision:
                 targets[key] = target.user_id
-            elif not target.count(schema.operations, schema.operations.c.id == last_operation[key][1]):
+            elif not target.count(
+                schema.operations, schema.operations.c.id == last_operation[key][1]
+            ):
                 raise InvalidInput(
                     f"The user {owner['name'] if all_users else store.user!r} already has a memory "
                     "here. Restore the dump into a new store, or under another --user."
@@ -112,7 +114,9 @@ def restore(store: Store, records: Callable[[], Iterator[Any]]) -> bool:
         except StatementError as error:
             if type(error) not in (IntegrityError, StatementError):
                 raise
-            raise UnreadableHistory("The dump's rows do not fit together. Nothing was restored.") from error
+            raise UnreadableHistory(
+                "The dump's rows do not fit together. Nothing was restored."
+            ) from error
         for key in targets:
             if name := (owners[key]["name"] if all_users else store.user):
                 write = Write(connection, name)

@@ -30,7 +30,9 @@ def erase_claims(write: Write, ids: Collection[str]) -> None:
 
 def rewrite(write: Write, changed: Iterable[Message], titles: Mapping[str, str]) -> None:
     for each in changed:
-        write.update(messages, messages.c.id == each.id, text=each.text, attachments=each.attachments)
+        write.update(
+            messages, messages.c.id == each.id, text=each.text, attachments=each.attachments
+        )
     for name, title in titles.items():
         write.update(conversations, conversations.c.id == name, title=title)
 
@@ -47,7 +49,9 @@ def erase_conversations(write: Write, names: Collection[str]) -> None:
         write.delete(messages, own)
         write.delete(conversations, conversations.c.id == name)
         write.delete(erasures, erasures.c.conversation_digest == digest(name))
-        write.insert(erasures, [{"conversation_digest": digest(name), "until": max(last, write.now)}])
+        write.insert(
+            erasures, [{"conversation_digest": digest(name), "until": max(last, write.now)}]
+        )
     write.set_counters(rewrite_revision=write.revision)
 
 

@@ -21,14 +21,25 @@ _VERDICT = list(Verdict.__dataclass_fields__)
 def _select_claims(scope: Scope) -> AnySelect:
     own_message = (messages.c.user_id == claims.c.user_id) & (messages.c.id == claims.c.message_id)
     place = (claims.c.id, claims.c.message_id, messages.c.at, messages.c.position)
-    names = ("origin", "reader", *_STATEMENT, "stated_kind", "stated_start", "stated_end", "embedding")
-    return scope.select(claims, *place, *(claims.c[name] for name in names)).join(messages, own_message)
+    names = (
+        "origin",
+        "reader",
+        "checksum",
+        *_STATEMENT,
+        "stated_kind",
+        "stated_start",
+        "stated_end",
+        "embedding",
+    )
+    return scope.select(claims, *place, *(claims.c[name] for name in names)).join(
+        messages, own_message
+    )
 
 
 def _claim(row: AnyRow) -> Claim:
     values = list(row)
     stated = StatedDate(*values[-4:-1]) if values[-4] else None
-    return Claim(*values[:6], Statement(*values[6:-4], stated))  # type: ignore[call-arg]
+    return Claim(*values[:7], Statement(*values[7:-4], stated))  # type: ignore[call-arg]
 
 
 def all_claims(scope: Scope) -> tuple[list[Claim], Vectors]:
@@ -54,7 +65,10 @@ def add_claims(write: Write, embedder: str, added: Iterable[tuple[Claim, Vectors
     for claim, vector in added:
         stated = claim.statement.stated
         rows.append(
-            {name: getattr(claim, name) for name in ("id", "message_id", "origin", "reader")}
+            {
+                name: getattr(claim, name)
+                for name in ("id", "message_id", "origin", "reader", "checksum")
+            }
             | {name: getattr(claim.statement, name) for name in _STATEMENT}
             | {f"stated_{name}": getattr(stated, name, None) for name in ("kind", "start", "end")}
             | {"embedder": embedder, "embedding": pack(vector)}
@@ -79,7 +93,9 @@ def outcomes(scope: Scope) -> dict[str, Outcome]:
         found[row.later][row.action].add(row.earlier)
     return {
         later: Outcome(
-            min(did["merge"], default=None), frozenset(did["supersession"]), frozenset(did["dispute"])
+            min(did["merge"], default=None),
+            frozenset(did["supersession"]),
+            frozenset(did["dispute"]),
         )
         for later, did in found.items()
     }

@@ -39,7 +39,9 @@ def add(write: Write, turns: Sequence[Turn]) -> None:
     titles = {turn.message.conversation: turn.title for turn in turns}
     query = write.select(conversations, conversations.c.id)
     known = {row.id for row in write.among(query, conversations.c.id, titles)}
-    write.insert(conversations, ({"id": k, "title": v} for k, v in titles.items() if k not in known))
+    write.insert(
+        conversations, ({"id": k, "title": v} for k, v in titles.items() if k not in known)
+    )
     write.insert(
         messages,
         (
@@ -52,7 +54,9 @@ def add(write: Write, turns: Sequence[Turn]) -> None:
 
 
 def known_ids(scope: Scope, ids: Iterable[str]) -> set[str]:
-    return {row.id for row in scope.among(scope.select(messages, messages.c.id), messages.c.id, ids)}
+    return {
+        row.id for row in scope.among(scope.select(messages, messages.c.id), messages.c.id, ids)
+    }
 
 
 def erased_until(scope: Scope, names: Iterable[str]) -> dict[str, datetime]:

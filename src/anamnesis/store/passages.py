@@ -52,7 +52,9 @@ def add(write: Write, embedder: str, added: Iterable[Passage]) -> None:
     )
 
 
-def replace(write: Write, embedder: str, message_ids: Iterable[str], added: Iterable[Passage]) -> None:
+def replace(
+    write: Write, embedder: str, message_ids: Iterable[str], added: Iterable[Passage]
+) -> None:
     write.delete_among(passages, "message_id", message_ids)
     add(write, embedder, added)
     write.set_counters(rewrite_revision=write.revision)

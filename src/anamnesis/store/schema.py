@@ -49,7 +49,9 @@ users = Table(
     _required("reindexing", Boolean),
 )
 
-operations = Table("operations", metadata, _key("user_id"), _key("id"), _required("revision", BigInteger))
+operations = Table(
+    "operations", metadata, _key("user_id"), _key("id"), _required("revision", BigInteger)
+)
 
 conversations = Table("conversations", metadata, _key("user_id"), _key("id"), _required("title"))
 
@@ -107,6 +109,7 @@ claims = Table(
     _required("start", BigInteger),
     _required("end", BigInteger),
     _required("reader"),
+    _required("checksum", BigInteger),
     _required("origin"),
     _required("text"),
     _required("dimension"),

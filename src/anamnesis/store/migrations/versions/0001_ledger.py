@@ -10,167 +10,215 @@ down_revision = None
 
 
 def upgrade() -> None:
-    op.create_table('audit',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('revision', sa.BigInteger(), nullable=False),
-    sa.Column('number', sa.BigInteger(), nullable=False),
-    sa.Column('at', Moment(), nullable=False),
-    sa.Column('action', sa.Text(), nullable=False),
-    sa.Column('target', sa.Text()),
-    sa.Column('other', sa.Text()),
-    sa.PrimaryKeyConstraint('user_id', 'revision', 'number')
+    op.create_table(
+        "audit",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("at", Moment(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text()),
+        sa.Column("other", sa.Text()),
+        sa.PrimaryKeyConstraint("user_id", "revision", "number"),
     )
-    op.create_index('audit_by_other', 'audit', ['user_id', 'other'])
-    op.create_index('audit_by_target', 'audit', ['user_id', 'target'])
-    op.create_table('conversations',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('id', sa.Text(), nullable=False),
-    sa.Column('title', sa.Text(), nullable=False),
-    sa.PrimaryKeyConstraint('user_id', 'id')
+    op.create_index("audit_by_other", "audit", ["user_id", "other"])
+    op.create_index("audit_by_target", "audit", ["user_id", "target"])
+    op.create_table(
+        "conversations",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id", "id"),
     )
-    op.create_table('decisions',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('id', sa.Text(), nullable=False),
-    sa.Column('kind', sa.Text(), nullable=False),
-    sa.Column('at', Moment(), nullable=False),
-    sa.Column('message_id', sa.Text(), nullable=False),
-    sa.Column('start', sa.BigInteger(), nullable=False),
-    sa.Column('end', sa.BigInteger(), nullable=False),
-    sa.Column('until', Moment()),
-    sa.Column('by_message_id', sa.Text()),
-    sa.Column('by_start', sa.BigInteger()),
-    sa.Column('by_end', sa.BigInteger()),
-    sa.PrimaryKeyConstraint('user_id', 'id')
+    op.create_table(
+        "decisions",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("at", Moment(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("end", sa.BigInteger(), nullable=False),
+        sa.Column("until", Moment()),
+        sa.Column("by_message_id", sa.Text()),
+        sa.Column("by_start", sa.BigInteger()),
+        sa.Column("by_end", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("user_id", "id"),
     )
-    op.create_table('erasures',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('conversation_digest', sa.Text(), nullable=False),
-    sa.Column('until', Moment(), nullable=False),
-    sa.PrimaryKeyConstraint('user_id', 'conversation_digest')
+    op.create_table(
+        "erasures",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("conversation_digest", sa.Text(), nullable=False),
+        sa.Column("until", Moment(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id", "conversation_digest"),
     )
-    op.create_table('operations',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('id', sa.Text(), nullable=False),
-    sa.Column('revision', sa.BigInteger(), nullable=False),
-    sa.PrimaryKeyConstraint('user_id', 'id')
+    op.create_table(
+        "operations",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id", "id"),
     )
-    op.create_table('users',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('name', sa.Text()),
-    sa.Column('revision', sa.BigInteger(), nullable=False),
-    sa.Column('ledger_revision', sa.BigInteger(), nullable=False),
-    sa.Column('rewrite_revision', sa.BigInteger(), nullable=False),
-    sa.Column('written_at', Moment(), nullable=False),
-    sa.Column('embedder', sa.Text()),
-    sa.Column('reindexing', sa.Boolean(), nullable=False),
-    sa.PrimaryKeyConstraint('user_id')
+    op.create_table(
+        "users",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text()),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("ledger_revision", sa.BigInteger(), nullable=False),
+        sa.Column("rewrite_revision", sa.BigInteger(), nullable=False),
+        sa.Column("written_at", Moment(), nullable=False),
+        sa.Column("embedder", sa.Text()),
+        sa.Column("reindexing", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id"),
     )
-    op.create_table('verdicts',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('later', sa.Text(), nullable=False),
-    sa.Column('earlier', sa.Text(), nullable=False),
-    sa.Column('ruling', sa.Text(), nullable=False),
-    sa.Column('confidence', sa.Double(), nullable=False),
-    sa.Column('judge', sa.Text(), nullable=False),
-    sa.PrimaryKeyConstraint('user_id', 'later', 'earlier')
+    op.create_table(
+        "verdicts",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("later", sa.Text(), nullable=False),
+        sa.Column("earlier", sa.Text(), nullable=False),
+        sa.Column("ruling", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("judge", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id", "later", "earlier"),
     )
-    op.create_table('messages',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('id', sa.Text(), nullable=False),
-    sa.Column('conversation', sa.Text(), nullable=False),
-    sa.Column('source', sa.Text(), nullable=False),
-    sa.Column('source_id', sa.Text(), nullable=False),
-    sa.Column('role', sa.Text(), nullable=False),
-    sa.Column('speaker', sa.Text()),
-    sa.Column('at', Moment(), nullable=False),
-    sa.Column('position', sa.BigInteger(), nullable=False),
-    sa.Column('text', sa.Text(), nullable=False),
-    sa.Column('attachments', sa.Text(), nullable=False),
-    sa.CheckConstraint("role IN ('user', 'assistant')", name='known_role'),
-    sa.ForeignKeyConstraint(['user_id', 'conversation'], ['conversations.user_id', 'conversations.id'], ),
-    sa.PrimaryKeyConstraint('user_id', 'id')
+    op.create_table(
+        "messages",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("speaker", sa.Text()),
+        sa.Column("at", Moment(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("attachments", sa.Text(), nullable=False),
+        sa.CheckConstraint("role IN ('user', 'assistant')", name="known_role"),
+        sa.ForeignKeyConstraint(
+            ["user_id", "conversation"],
+            ["conversations.user_id", "conversations.id"],
+        ),
+        sa.PrimaryKeyConstraint("user_id", "id"),
     )
-    op.create_index('messages_by_conversation', 'messages', ['user_id', 'conversation', 'at', 'position'])
-    op.create_index('messages_by_time', 'messages', ['user_id', 'role', 'at', 'position'])
-    op.create_table('claims',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('id', sa.Text(), nullable=False),
-    sa.Column('message_id', sa.Text(), nullable=False),
-    sa.Column('start', sa.BigInteger(), nullable=False),
-    sa.Column('end', sa.BigInteger(), nullable=False),
-    sa.Column('reader', sa.Text(), nullable=False),
-    sa.Column('origin', sa.Text(), nullable=False),
-    sa.Column('text', sa.Text(), nullable=False),
-    sa.Column('dimension', sa.Text(), nullable=False),
-    sa.Column('confidence', sa.Double(), nullable=False),
-    sa.Column('subject', sa.Text(), nullable=False),
-    sa.Column('relation', sa.Text()),
-    sa.Column('object', sa.Text()),
-    sa.Column('project', sa.Text()),
-    sa.Column('stated_kind', sa.Text()),
-    sa.Column('stated_start', Moment()),
-    sa.Column('stated_end', Moment()),
-    sa.Column('embedder', sa.Text(), nullable=False),
-    sa.Column('embedding', sa.LargeBinary(), nullable=False),
-    sa.CheckConstraint('0 <= start AND start < "end"', name='quote_is_not_empty'),
-    sa.ForeignKeyConstraint(['user_id', 'message_id'], ['messages.user_id', 'messages.id'], ),
-    sa.PrimaryKeyConstraint('user_id', 'id')
+    op.create_index(
+        "messages_by_conversation", "messages", ["user_id", "conversation", "at", "position"]
     )
-    op.create_index('claims_by_span', 'claims', ['user_id', 'message_id', 'start', 'end', 'reader'], unique=True)
-    op.create_table('passages',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('message_id', sa.Text(), nullable=False),
-    sa.Column('start', sa.BigInteger(), nullable=False),
-    sa.Column('revision', sa.BigInteger(), nullable=False),
-    sa.Column('embedder', sa.Text(), nullable=False),
-    sa.Column('terms', sa.LargeBinary(), nullable=False),
-    sa.Column('embedding', Vector()),
-    sa.ForeignKeyConstraint(['user_id', 'message_id'], ['messages.user_id', 'messages.id'], ),
-    sa.PrimaryKeyConstraint('user_id', 'message_id', 'start')
+    op.create_index("messages_by_time", "messages", ["user_id", "role", "at", "position"])
+    op.create_table(
+        "claims",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("end", sa.BigInteger(), nullable=False),
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("checksum", sa.BigInteger(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("dimension", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("relation", sa.Text()),
+        sa.Column("object", sa.Text()),
+        sa.Column("project", sa.Text()),
+        sa.Column("stated_kind", sa.Text()),
+        sa.Column("stated_start", Moment()),
+        sa.Column("stated_end", Moment()),
+        sa.Column("embedder", sa.Text(), nullable=False),
+        sa.Column("embedding", sa.LargeBinary(), nullable=False),
+        sa.CheckConstraint('0 <= start AND start < "end"', name="quote_is_not_empty"),
+        sa.ForeignKeyConstraint(
+            ["user_id", "message_id"],
+            ["messages.user_id", "messages.id"],
+        ),
+        sa.PrimaryKeyConstraint("user_id", "id"),
     )
-    op.create_index('passages_by_revision', 'passages', ['user_id', 'revision'])
-    op.create_table('readings',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('message_id', sa.Text(), nullable=False),
-    sa.Column('reader', sa.Text(), nullable=False),
-    sa.Column('result', sa.Text(), nullable=False),
-    sa.ForeignKeyConstraint(['user_id', 'message_id'], ['messages.user_id', 'messages.id'], ),
-    sa.PrimaryKeyConstraint('user_id', 'message_id', 'reader')
+    op.create_index(
+        "claims_by_span", "claims", ["user_id", "message_id", "start", "end", "reader"], unique=True
     )
-    op.create_table('beliefs',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('id', sa.Text(), nullable=False),
-    sa.Column('revision', sa.BigInteger(), nullable=False),
-    sa.Column('recorded_at', Moment(), nullable=False),
-    sa.Column('retired_at', Moment()),
-    sa.Column('text', sa.Text(), nullable=False),
-    sa.Column('dimension', sa.Text(), nullable=False),
-    sa.Column('origin', sa.Text(), nullable=False),
-    sa.Column('confidence', sa.Double(), nullable=False),
-    sa.Column('first_seen', Moment(), nullable=False),
-    sa.Column('last_seen', Moment(), nullable=False),
-    sa.Column('mention_count', sa.BigInteger(), nullable=False),
-    sa.Column('valid_from', Moment(), nullable=False),
-    sa.Column('valid_to', Moment()),
-    sa.Column('superseded_by', sa.Text()),
-    sa.Column('disputed_by', sa.Text(), nullable=False),
-    sa.Column('forgotten', sa.Boolean(), nullable=False),
-    sa.Column('subject', sa.Text(), nullable=False),
-    sa.Column('relation', sa.Text()),
-    sa.Column('object', sa.Text()),
-    sa.Column('project', sa.Text()),
-    sa.CheckConstraint('valid_to IS NULL OR valid_from <= valid_to', name='interval_runs_forward'),
-    sa.ForeignKeyConstraint(['user_id', 'id'], ['claims.user_id', 'claims.id'], ),
-    sa.PrimaryKeyConstraint('user_id', 'id', 'revision')
+    op.create_table(
+        "passages",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("embedder", sa.Text(), nullable=False),
+        sa.Column("terms", sa.LargeBinary(), nullable=False),
+        sa.Column("embedding", Vector()),
+        sa.ForeignKeyConstraint(
+            ["user_id", "message_id"],
+            ["messages.user_id", "messages.id"],
+        ),
+        sa.PrimaryKeyConstraint("user_id", "message_id", "start"),
     )
-    op.create_index('one_latest_version', 'beliefs', ['user_id', 'id'], unique=True, sqlite_where=sa.text('retired_at IS NULL'), postgresql_where=sa.text('retired_at IS NULL'))
-    op.create_table('links',
-    sa.Column('user_id', sa.Text(), nullable=False),
-    sa.Column('later', sa.Text(), nullable=False),
-    sa.Column('earlier', sa.Text(), nullable=False),
-    sa.Column('action', sa.Text(), nullable=False),
-    sa.ForeignKeyConstraint(['user_id', 'earlier'], ['claims.user_id', 'claims.id'], ),
-    sa.ForeignKeyConstraint(['user_id', 'later'], ['claims.user_id', 'claims.id'], ),
-    sa.PrimaryKeyConstraint('user_id', 'later', 'earlier')
+    op.create_index("passages_by_revision", "passages", ["user_id", "revision"])
+    op.create_table(
+        "readings",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["user_id", "message_id"],
+            ["messages.user_id", "messages.id"],
+        ),
+        sa.PrimaryKeyConstraint("user_id", "message_id", "reader"),
     )
-    op.create_index('links_by_earlier', 'links', ['user_id', 'earlier'])
+    op.create_table(
+        "beliefs",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("recorded_at", Moment(), nullable=False),
+        sa.Column("retired_at", Moment()),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("dimension", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("first_seen", Moment(), nullable=False),
+        sa.Column("last_seen", Moment(), nullable=False),
+        sa.Column("mention_count", sa.BigInteger(), nullable=False),
+        sa.Column("valid_from", Moment(), nullable=False),
+        sa.Column("valid_to", Moment()),
+        sa.Column("superseded_by", sa.Text()),
+        sa.Column("disputed_by", sa.Text(), nullable=False),
+        sa.Column("forgotten", sa.Boolean(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("relation", sa.Text()),
+        sa.Column("object", sa.Text()),
+        sa.Column("project", sa.Text()),
+        sa.CheckConstraint(
+            "valid_to IS NULL OR valid_from <= valid_to", name="interval_runs_forward"
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id", "id"],
+            ["claims.user_id", "claims.id"],
+        ),
+        sa.PrimaryKeyConstraint("user_id", "id", "revision"),
+    )
+    op.create_index(
+        "one_latest_version",
+        "beliefs",
+        ["user_id", "id"],
+        unique=True,
+        sqlite_where=sa.text("retired_at IS NULL"),
+        postgresql_where=sa.text("retired_at IS NULL"),
+    )
+    op.create_table(
+        "links",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("later", sa.Text(), nullable=False),
+        sa.Column("earlier", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["user_id", "earlier"],
+            ["claims.user_id", "claims.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id", "later"],
+            ["claims.user_id", "claims.id"],
+        ),
+        sa.PrimaryKeyConstraint("user_id", "later", "earlier"),
+    )
+    op.create_index("links_by_earlier", "links", ["user_id", "earlier"])

@@ -1,0 +1,17 @@
+"""`python -m benchmarks DATA` runs them all; name some to run those alone."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+NAMES = ("reading", "revision", "recall", "search", "speed", "peers")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
+parser.add_argument("names", nargs="*", metavar="name", help=", ".join(NAMES))
+given = parser.parse_args()
+if unknown := set(given.names) - set(NAMES):
+    parser.error(f"there is no benchmark {', '.join(unknown)}")
+for name in given.names or NAMES:
+    print(name.capitalize(), flush=True)
+    import_module(f"benchmarks.{name}").main(given.data)

@@ -1,0 +1,137 @@
+"""Whether recall returns the beliefs that a request needs, and nothing when it needs none."""
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+
+from anamnesis import Memory, times
+from anamnesis.models.embedder import embedder
+from anamnesis.recall import omission
+from anamnesis.recall.held import Described, describe
+from benchmarks import datasets
+from benchmarks.common import imported, load, scratch, show
+from benchmarks.reading import cited, matching
+
+PREFEVAL_DRAWS = 4
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A memory, and requests with, for each fact that they need, the beliefs that state it."""
+
+    memory: Memory
+    tasks: list[tuple[str, list[set[str]]]]
+    now: datetime
+
+
+def _remembered(data: Path, folder: Path) -> Iterator[Trial]:
+    for number, history in enumerate(datasets.histories(data)):
+        memory = Memory(folder / f"remembered-{number}.db")
+        ids = {
+            f["id"]: memory.remember(f["statement"]).id
+            for f in history["facts"]
+            if not f["ended_by"]
+        }
+        tasks = [
+            (task["text"], [{ids[each]} for each in task["needs"]]) for task in history["tasks"]
+        ]
+        yield Trial(memory, tasks, times.now())
+
+
+def _imported(data: Path, folder: Path) -> Iterator[Trial]:
+    """Here beliefs differ in age and confidence, and some repeat each other."""
+    for number, history in enumerate(datasets.histories(data)):
+        memory = imported(folder / f"imported-{number}.db", history["lines"], read=True)
+        found = cited(memory)
+        ids = {
+            f["id"]: {b.id for b in matching(found, f["messages"], f["keywords"])}
+            for f in history["facts"]
+        }
+        tasks = [(task["text"], [ids[each] for each in task["needs"]]) for task in history["tasks"]]
+        yield Trial(memory, tasks, memory.stats().last_message)
+
+
+def _prefeval(data: Path, folder: Path) -> Iterator[Trial]:
+    topics = [load(path) for path in sorted((data / "prefeval").glob("*.json"))]
+    for draw in range(PREFEVAL_DRAWS):
+        memory, shuffler = Memory(folder / f"prefeval-{draw}.db"), random.Random(draw)
+        pairs = [pair for topic in topics for pair in shuffler.sample(topic, 5)]
+        tasks = [(pair["question"], [{memory.remember(pair["preference"]).id}]) for pair in pairs]
+        yield Trial(memory, tasks, times.now())
+
+
+def _described(trial: Trial) -> Described:
+    beliefs = trial.memory.beliefs()
+    return describe(
+        beliefs, embedder("english").embed_all([each.text for each in beliefs]), "english"
+    )
+
+
+Recaller = Callable[[Trial, Described, str], list[str]]
+
+
+def _product(trial: Trial, _: Described, request: str) -> list[str]:
+    return [belief.id for belief in trial.memory.recall(request, limit=5).beliefs]
+
+
+def _vectors(_: Trial, held: Described, request: str) -> list[str]:
+    return [
+        held.beliefs[row].id
+        for row in np.argsort(-held.vectors @ embedder("english").embed(request))[:5]
+    ]
+
+
+def _without(factor: str | None) -> Recaller:
+    def recaller(trial: Trial, held: Described, request: str) -> list[str]:
+        if not (weighed := omission.weigh(held, request, "english", trial.now)):
+            return []
+        factors = {k: np.ones_like(v) if k == factor else v for k, v in weighed.factors.items()}
+        if factor == "novelty":
+            return [
+                held.beliefs[row].id
+                for row in np.argsort(-np.prod(list(factors.values()), axis=0))[:5]
+            ]
+        return [
+            belief.id for belief, _ in islice(omission.ranked(replace(weighed, factors=factors)), 5)
+        ]
+
+    return recaller
+
+
+def _scores(trials: list[tuple[Trial, Described]], recaller: Recaller) -> tuple[float, float]:
+    needed, silent = [], []
+    for trial, held in trials:
+        for request, needs in trial.tasks:
+            found = set(recaller(trial, held, request))
+            if needs:
+                needed.append(mean(bool(found & each) for each in needs))
+            else:
+                silent.append(not found)
+    return float(mean(needed)), float(mean(silent or [0]))
+
+
+def main(data: Path) -> None:
+    with scratch() as folder:
+        for name, build in (
+            ("Histories", _remembered),
+            ("PrefEval", _prefeval),
+            ("Histories, imported", _imported),
+        ):
+            trials = [(trial, _described(trial)) for trial in build(data, folder)]
+            (needed, silent), plain = _scores(trials, _product), _scores(trials, _vectors)
+            show(f"{name}: needed belief in the top 5", needed, f"vectors: {plain[0]:.3f}")
+            if silent:
+                show(f"{name}: silence on impersonal requests", silent, f"vectors: {plain[1]:.3f}")
+            for factor in (None, "bearing", "stakes", "confidence", "freshness", "novelty"):
+                label = (
+                    f"  without {factor}" if factor else "  with every factor, at the last message"
+                )
+                show(label, _scores(trials, _without(factor))[0])
+            for trial, _ in trials:
+                trial.memory.close()

@@ -1,0 +1,3 @@
+from anamnesis.cli import main
+
+main()

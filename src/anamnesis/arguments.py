@@ -1,0 +1,73 @@
+"""Checks what callers pass to `Memory`, before anything is changed."""
+
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from anamnesis import times
+from anamnesis.errors import InvalidInput
+from anamnesis.text import storable
+from anamnesis.times import When
+
+Word = TypeVar("Word", bound=str)
+StrPath = str | os.PathLike[str]
+_LIMITS = {"statement": 2_000, "message": 1_000_000, "query": 20_000, "request": 100_000}
+NAME_LIMIT = 300
+
+
+def text(value: str, what: str) -> str:
+    limit = _LIMITS.get(what, NAME_LIMIT)
+    if not isinstance(value, str):
+        raise InvalidInput(f"The {what} must be text, not {type(value).__name__}.")
+    if len(value) > limit:
+        raise InvalidInput(
+            f"The {what} is too long: {len(value):,} characters, of {limit:,} allowed."
+        )
+    value = storable(value)
+    if not value.strip():
+        raise InvalidInput(f"The {what} is blank.")
+    return value
+
+
+def optional_text(value: str | None, what: str) -> str | None:
+    return None if value is None else text(value, what)
+
+
+def is_blank(value: str) -> bool:
+    return isinstance(value, str) and not storable(value).strip()
+
+
+def choice(value: str, what: str, allowed: Sequence[Word]) -> Word:
+    for word in allowed:
+        if value == word:
+            return word
+    raise InvalidInput(f"The {what} must be one of {', '.join(allowed)}; not {str(value)[:40]!r}.")
+
+
+def count(value: int, what: str, least: int = 1) -> int:
+    if not isinstance(value, int) or not least <= value <= 10**9:
+        raise InvalidInput(f"The {what} must be a whole number from {least} up.")
+    return value
+
+
+def path(value: StrPath) -> Path:
+    if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
+        raise InvalidInput("A path to a file or a folder is needed.")
+    return Path(os.path.expanduser(value))  # noqa: PTH111 - Path's method fails on "~nobody".
+
+
+def said_at(when: When | None) -> datetime:
+    return times.now() if when is None else times.start_of(when)
+
+
+def up_to(when: When | None) -> datetime | None:
+    return None if when is None else times.end_of(when)
+
+
+def stretch(since: When | None, until: When | None) -> tuple[datetime | None, datetime | None]:
+    start, end = None if since is None else times.start_of(since), up_to(until)
+    if start and end and start > end:
+        raise InvalidInput(f"The period ends ({end:%Y-%m-%d}) before it begins ({start:%Y-%m-%d}).")
+    return start, end

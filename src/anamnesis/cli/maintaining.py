@@ -1,0 +1,58 @@
+"""Commands that copy, check and rebuild a store."""
+
+from typing import Annotated
+
+import typer
+
+from anamnesis import display
+from anamnesis.cli.app import Invocation, Result, command, progress_bars
+from anamnesis.text import counted
+
+
+@command()
+def export(run: Invocation, folder: Annotated[str, typer.Argument()] = "output") -> Result:
+    """Write belief_graph.json and conversations_index.json, for other tools."""
+    written = run.memory.export(folder)
+    return Result(written, display.section("Wrote", map(str, written)))
+
+
+@command()
+def dump(
+    run: Invocation,
+    path: str,
+    all_users: Annotated[bool, typer.Option("--all-users", help="The whole store.")] = False,
+) -> Result:
+    """Write a complete backup, which `import` reads on any engine."""
+    left_out = run.memory.dump(path, all_users=all_users)
+    others = f" It leaves out {counted(left_out, 'other user')}; --all-users takes them too."
+    return Result(
+        {"path": path, "users_left_out": left_out}, f"Wrote {path}." + others * bool(left_out)
+    )
+
+
+@command()
+def reindex(
+    run: Invocation,
+    embedder: Annotated[str | None, typer.Argument(help="english or multilingual.")] = None,
+) -> Result:
+    """Change to another embedder, or finish a change."""
+    with progress_bars() as progress:
+        count = run.memory.reindex(embedder, progress=progress)
+    name = run.memory.stats().embedder
+    return Result(
+        {"embedder": name, "messages": count},
+        f"Indexed {counted(count, 'message')} with the {name} embedder.",
+    )
+
+
+@command()
+def doctor(
+    run: Invocation,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Derive beliefs and indexes again.")
+    ] = False,
+) -> Result:
+    """Check the store and the models."""
+    findings = run.memory.doctor(repair=repair)
+    text = "\n".join(f"{each.check}: {each.problem}\n  {each.remedy}" for each in findings)
+    return Result(findings, text or "The store and the models are in order.", failed=bool(findings))

@@ -1,0 +1,137 @@
+"""Records as plain text, for a person at a terminal and for a model alike."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from anamnesis.records import AuditEntry, Belief, Hit, Message, Month, Scene, Triple, Why
+from anamnesis.text import one_line
+from anamnesis.vocabulary import DIMENSIONS
+
+EMPTY = (
+    "The memory is empty. Fill it with `anamnesis import PATH`, where PATH is a Claude.ai export, "
+    'or with `anamnesis remember "..."`.'
+)
+TURN_CHARACTERS = 500
+
+
+def day(moment: datetime) -> str:
+    return moment.date().isoformat()
+
+
+def title(dimension: str) -> str:
+    return dimension.replace("_", " ").capitalize()
+
+
+def belief(held: Belief) -> str:
+    notes = [day(held.valid_from)]
+    if held.valid_to:
+        notes = [
+            f"{notes[0]} to {day(held.valid_to)}",
+            f"ended by {held.superseded_by or 'an erased belief'}",
+        ]
+    elif held.mention_count > 1:
+        notes.append(f"said {held.mention_count} times, last {day(held.last_seen)}")
+    if held.origin != "person":
+        notes.append(f"from {held.origin}")
+    if held.disputed_by:
+        notes.append(f"disputed by {', '.join(held.disputed_by[:3])}")
+    if held.forgotten:
+        notes.append("forgotten")
+    return f"[{held.id}] {one_line(held.text)} ({', '.join(notes)})"
+
+
+def section(heading: str, lines: Iterable[str]) -> str:
+    """Empty if there are no lines."""
+    body = "".join(f"\n  {line}" for line in lines)
+    return body and f"{heading}:{body}"
+
+
+def beliefs(heading: str, found: Iterable[Belief]) -> str:
+    return section(heading, map(belief, found))
+
+
+def joined(*parts: str) -> str:
+    return "\n".join(filter(None, parts))
+
+
+def by_dimension(found: Sequence[Belief]) -> str:
+    return joined(
+        *(beliefs(title(name), (b for b in found if b.dimension == name)) for name in DIMENSIONS)
+    )
+
+
+def triple(each: Triple) -> str:
+    return f"{one_line(each.subject, 80)} {each.relation} {one_line(each.object, 80)}"
+
+
+def author(message: Message) -> str:
+    return one_line(message.speaker or message.role, 40)
+
+
+def place(message: Message) -> str:
+    return (
+        f"{day(message.at)}, {author(message)}, conversation {one_line(message.conversation, 80)}"
+    )
+
+
+def hit(found: Hit) -> str:
+    return f"{place(found.message)}\n  {found.snippet}"
+
+
+def audit_entry(entry: AuditEntry) -> str:
+    ids = " by ".join(filter(None, (entry.target, entry.other)))
+    return f"{entry.at:%Y-%m-%d %H:%M:%S} {entry.action} {ids}".rstrip()
+
+
+def why(explained: Why) -> str:
+    held = explained.belief
+    return joined(
+        belief(held),
+        f"{title(held.dimension)}, from the {held.origin}, confidence {held.confidence:.2f}",
+        section(
+            "Said",
+            (f'"{one_line(each.quote)}" ({place(each.message)})' for each in explained.evidence),
+        ),
+        beliefs("Replaced", explained.replaced),
+        beliefs("Replaced by", filter(None, [explained.replaced_by])),
+        beliefs("Disputed by", explained.disputed_by),
+        section(
+            "Verdicts",
+            (
+                f"{v.later} on {v.earlier}: {v.ruling} ({v.judge}, {v.confidence:.2f})"
+                for v in explained.verdicts
+            ),
+        ),
+        section("Audit", map(audit_entry, explained.audit)),
+    )
+
+
+def scene(found: Scene) -> str:
+    evidence = found.evidence
+
+    def turn(message: Message) -> str:
+        text = message.text or "(an attachment)"
+        if message == evidence.message:
+            start = max(evidence.start - TURN_CHARACTERS // 3, 0)
+            text = f"{'…' * bool(start)}{text[start : evidence.start]}«{evidence.quote}»{text[evidence.end :]}"
+        return f"{author(message)}: {one_line(text, TURN_CHARACTERS)}"
+
+    name = one_line(found.title or evidence.message.conversation, 80)
+    return joined(
+        belief(found.belief),
+        section(f'Said on {day(evidence.message.at)} in "{name}"', map(turn, found.messages)),
+        beliefs("Mood at the time", found.mood) or "No mood was recorded at the time.",
+    )
+
+
+def month(each: Month, limit: int | None = None) -> str:
+    events = [f"+ [{b.id}] {one_line(b.text)}" for b in each.began]
+    events += [f"- [{b.id}] no longer: {one_line(b.text)}" for b in each.ended]
+    lines = events[:limit]
+    if len(events) > len(lines):
+        lines.append(f"and {len(events) - len(lines)} more")
+    if each.projects:
+        lines.insert(
+            0, "Projects: " + "; ".join(one_line(name, 60) for name in each.projects[:limit])
+        )
+    return section(each.period, lines)

@@ -1,0 +1,304 @@
+"""The one front door. It checks arguments and wires the parts together."""
+
+import os
+from pathlib import Path
+from types import TracebackType
+from typing import Self, TypeVar
+
+from anamnesis import arguments, times
+from anamnesis.arguments import StrPath
+from anamnesis.ingest import dumps, erasing, indexing, pipeline
+from anamnesis.ingest.learning import Learner, live_turn
+from anamnesis.ingest.progress import Progress, silent
+from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS
+from anamnesis.reading.local import LocalReader
+from anamnesis.recall import briefing, evidence, graph, lookup, omission, summary, timeline
+from anamnesis.recall.held import HeldBeliefs, Selection
+from anamnesis.recall.search import Search
+from anamnesis.records import (
+    AuditEntry,
+    Belief,
+    Context,
+    Diff,
+    Erasure,
+    Finding,
+    Hit,
+    ImportReport,
+    Message,
+    Month,
+    Recall,
+    Review,
+    Scene,
+    Stats,
+    Triple,
+    Why,
+)
+from anamnesis.revision import decisions
+from anamnesis.revision.judge import LocalJudge
+from anamnesis.revision.reviser import Plan, Reviser
+from anamnesis.settings import load_settings
+from anamnesis.store import audit
+from anamnesis.store.database import Database, Store
+from anamnesis.store.passages import Filters
+from anamnesis.times import When
+from anamnesis.upkeep import doctor
+from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
+
+T = TypeVar("T")
+_EVER = Selection(include_ended=True)
+
+
+class Memory:
+    """One user's memory in a store, which is a file's path or a database URL.
+
+    Threads may share one, and any number of processes may use a store at once. Every expected
+    failure is an `AnamnesisError`.
+    """
+
+    def __init__(
+        self, db: StrPath | None = None, *, user: str | None = None, embedder: str | None = None
+    ) -> None:
+        settings = load_settings(
+            db=None if db is None else os.fspath(db), user=user, embedder=embedder
+        )
+        self.user = arguments.text(settings.user, "user")
+        self._chosen_embedder = settings.embedder and arguments.choice(
+            settings.embedder, "embedder", list(EMBEDDERS)
+        )
+        self._store = Store(Database(settings.db), self.user)
+        self._reviser = Reviser(self._store, LocalJudge())
+        self._held = HeldBeliefs(self._store)
+        self._search = Search(self._store)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.database.close()
+
+    def import_history(
+        self,
+        path: StrPath,
+        read: bool = True,
+        *,
+        dry_run: bool = False,
+        progress: Progress = silent,
+    ) -> ImportReport:
+        """Adds what is new in an export or a dump. `read=False` draws no beliefs."""
+        return pipeline.import_history(
+            self._store, self._learner(), arguments.path(path), progress, read=read, dry_run=dry_run
+        )
+
+    def add_message(
+        self,
+        text: str,
+        role: str = "user",
+        conversation: str = "default",
+        at: When | None = None,
+        *,
+        speaker: str | None = None,
+        read: bool = True,
+    ) -> Message:
+        """Stores one turn and, if it is the person's, draws beliefs from it."""
+        turn = live_turn(
+            arguments.text(text, "message"),
+            arguments.choice(role, "role", ROLES),
+            arguments.said_at(at),
+            "live",
+            arguments.text(conversation, "conversation"),
+            arguments.optional_text(speaker, "speaker"),
+        )
+        indexing.add_messages(self._store, [turn], self._embedder())
+        if read and role == "user":
+            self._learner().read([turn])
+        return turn.message
+
+    def remember(
+        self,
+        text: str,
+        at: When | None = None,
+        replaces: str | None = None,
+        *,
+        origin: str = "person",
+    ) -> Belief:
+        """Holds one statement, in its own words. A restatement returns the belief already held."""
+        statement, said = arguments.text(text, "statement"), arguments.said_at(at)
+        by = arguments.choice(origin, "origin", ORIGINS)
+        return self._belief(self._learner().remember(statement, said, replaces, by))
+
+    def beliefs(
+        self,
+        as_of: When | None = None,
+        known_at: When | None = None,
+        include_ended: bool = False,
+        *,
+        query: str | None = None,
+        name: str | None = None,
+        dimension: str | None = None,
+        include_forgotten: bool = False,
+    ) -> list[Belief]:
+        """What was true `as_of` a date, as the memory held it at `known_at`; both default to now.
+
+        Oldest first, or with a `query` the most relevant first. `name` keeps those that use it.
+        """
+        chosen = None if dimension is None else arguments.choice(dimension, "dimension", DIMENSIONS)
+        when = arguments.up_to(as_of), arguments.up_to(known_at)
+        selection = Selection(*when, include_ended, include_forgotten, chosen)
+        if query is None:
+            found = self._held.select(selection)
+        else:
+            query, embedder = arguments.text(query, "query"), self._embedder()
+            found = lookup.on_subject(self._held.described(selection, embedder), query, embedder)
+        return found if name is None else lookup.naming(found, arguments.text(name, "name"))
+
+    def why(self, belief_id: str) -> Why:
+        """A belief's quotes, its lineage, the verdicts behind that, and its audit history."""
+        return self._store.read(lambda scope: evidence.why(scope, belief_id))
+
+    def scene(self, belief_id: str, turns: int = 2) -> Scene:
+        """Where a belief was first stated, with this many turns on each side."""
+        arguments.count(turns, "number of turns", least=0)
+        feelings = self.beliefs(include_ended=True, dimension="emotional_signals")
+        return self._store.read(lambda scope: evidence.scene(scope, belief_id, turns, feelings))
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        source: str | None = None,
+        role: str | None = None,
+        conversation: str | None = None,
+    ) -> list[Hit]:
+        """Messages by their words and meaning, best first."""
+        filters = Filters(
+            *arguments.stretch(since, until),
+            arguments.optional_text(source, "source"),
+            None if role is None else arguments.choice(role, "role", ROLES),
+            arguments.optional_text(conversation, "conversation"),
+        )
+        arguments.count(limit, "limit")
+        if arguments.is_blank(query):
+            return []
+        return self._search.search(arguments.text(query, "query"), self._embedder(), filters, limit)
+
+    def recall(self, request: str, limit: int = 5, budget: int = 400) -> Recall:
+        """The beliefs that an answer to the request would miss most, within `budget` tokens."""
+        limit, budget = arguments.count(limit, "limit"), arguments.count(budget, "budget", least=0)
+        if arguments.is_blank(request):
+            return Recall()
+        request, embedder = arguments.text(request, "request"), self._embedder()
+        held = self._held.described(Selection(), embedder)
+        return briefing.recall(held, request, embedder, times.now(), limit, budget)
+
+    def context(self, query: str, limit: int = 15) -> Context:
+        """Up to `limit` beliefs on a topic, and as many more that its names lead to."""
+        on_topic = self.beliefs(query=query)[: arguments.count(limit, "limit")]
+        return graph.context(on_topic, self.beliefs(), limit)
+
+    def triples(self, as_of: When | None = None, known_at: When | None = None) -> list[Triple]:
+        """The knowledge graph."""
+        return graph.triples(self.beliefs(as_of, known_at))
+
+    def timeline(self, since: When | None = None, until: When | None = None) -> list[Month]:
+        return timeline.timeline(self._held.select(_EVER), *arguments.stretch(since, until))
+
+    def diff(self, since: When, until: When | None = None) -> Diff:
+        """The beliefs that began or ended between two dates, or from one on."""
+        return timeline.diff(self._held.select(_EVER), *arguments.stretch(since, until))
+
+    def stats(self) -> Stats:
+        held = self.beliefs(include_ended=True, include_forgotten=True)
+        embedder = self._chosen_embedder or DEFAULT_EMBEDDER
+        return self._store.read(lambda scope: summary.stats(scope, held, embedder))
+
+    def audit(self, limit: int = 50) -> list[AuditEntry]:
+        """The latest writes, newest first."""
+        arguments.count(limit, "limit")
+        return self._store.read(lambda scope: audit.latest(scope, limit))
+
+    def review(self, limit: int = 10) -> Review:
+        """Every open dispute, and up to `limit` stale beliefs."""
+        held = self._held.described(Selection(), self._embedder())
+        stale = [
+            each for each in omission.worth_confirming(held, times.now()) if not each.disputed_by
+        ]
+        disputed = [each for each in reversed(held.beliefs) if each.disputed_by]
+        return Review(disputed, stale[: arguments.count(limit, "limit", least=0)])
+
+    def forget(self, belief_id: str) -> Belief:
+        """Hides a belief until it is restored."""
+        return self._belief(self._revise(lambda fold: decisions.forget(fold, belief_id)))
+
+    def restore(self, belief_id: str) -> Belief:
+        """Undoes a forget, or else a wrong replacement or dispute."""
+        return self._belief(self._revise(lambda fold: decisions.restore(fold, belief_id)))
+
+    def replace(self, belief_id: str, by: str) -> Belief:
+        """Ends a belief in favour of a later one that is already held, and returns the ended one."""
+        return self._belief(self._revise(lambda fold: decisions.replace(fold, belief_id, by)))
+
+    def erase(self, belief_id: str) -> Erasure:
+        """Destroys a belief and the words that it quotes, for good."""
+        store, embedder = self._store, self._embedder()
+        return self._scrubbed(
+            self._revise(lambda f: erasing.erase_belief(f, store, embedder, belief_id))
+        )
+
+    def erase_conversation(self, conversation: str) -> Erasure:
+        """Destroys a conversation's messages, and the beliefs that rest on them alone."""
+        name = arguments.text(conversation, "conversation")
+        return self._scrubbed(
+            self._revise(lambda f: erasing.erase_conversation(f, self._store, name))
+        )
+
+    def erase_user(self) -> Erasure:
+        """Destroys all that the store holds on this user."""
+        return self._scrubbed(self._store.write(erasing.erase_user))
+
+    def export(self, folder: StrPath) -> list[Path]:
+        """Writes `belief_graph.json` and `conversations_index.json`."""
+        return dumps.write_json(arguments.path(folder), self._store.read(summary.belief_graph))
+
+    def dump(self, path: StrPath, *, all_users: bool = False) -> int:
+        """Writes a backup that `import_history` reads. Returns how many users it leaves out."""
+        return dumps.write_dump(self._store, arguments.path(path), all_users=all_users)
+
+    def reindex(self, embedder: str | None = None, *, progress: Progress = silent) -> int:
+        """Changes to another embedder, or finishes a change. Returns the messages indexed."""
+        target = embedder or self._chosen_embedder or self.stats().embedder
+        self._chosen_embedder = arguments.choice(target, "embedder", list(EMBEDDERS))
+        return indexing.reindex(self._store, self._chosen_embedder, progress)
+
+    def doctor(self, *, repair: bool = False) -> list[Finding]:
+        """What is wrong with the store or the models, after any repair. Empty if all is well."""
+        embedder = self._store.read(lambda scope: scope.counters.embedder)
+        if repair:
+            doctor.repair(self._store, self._reviser, embedder)
+        return doctor.examine(self._store, embedder or self._chosen_embedder or DEFAULT_EMBEDDER)
+
+    def _embedder(self) -> str:
+        return indexing.embedder_in_use(self._store, self._chosen_embedder)
+
+    def _learner(self) -> Learner:
+        return Learner(self._store, LocalReader(), self._reviser, self._embedder())
+
+    def _revise(self, plan: Plan[T]) -> T:
+        return self._reviser.revise(self._embedder(), plan)
+
+    def _belief(self, belief_id: str) -> Belief:
+        return self._store.read(lambda scope: evidence.belief(scope, belief_id))
+
+    def _scrubbed(self, erased: Erasure) -> Erasure:
+        self._store.database.scrub()
+        return erased

@@ -1,0 +1,1 @@
+"""Reads a memory: message search, beliefs by subject or by omission cost, and their evidence."""

@@ -1,0 +1,110 @@
+"""One user's beliefs in memory, with what ranking needs to know of each."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from anamnesis.models.embedder import WIDTH
+from anamnesis.models.heads import BeliefTraits, heads
+from anamnesis.models.runtime import Floats
+from anamnesis.models.terms import pack_terms, terms
+from anamnesis.recall.words import WordIndex
+from anamnesis.records import Belief
+from anamnesis.store import beliefs, ledger
+from anamnesis.store.database import Store
+from anamnesis.store.scope import Counters, Scope
+from anamnesis.vocabulary import Dimension
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which beliefs are meant. The default is those that are current."""
+
+    as_of: datetime | None = None
+    known_at: datetime | None = None
+    include_ended: bool = False
+    include_forgotten: bool = False
+    dimension: Dimension | None = None
+
+    def admits(self, belief: Belief) -> bool:
+        if (belief.forgotten and not self.include_forgotten) or self.dimension not in (
+            None,
+            belief.dimension,
+        ):
+            return False
+        if self.as_of is None:
+            return self.include_ended or belief.valid_to is None
+        is_over = belief.valid_to is not None and belief.valid_to <= self.as_of
+        return belief.valid_from <= self.as_of and (self.include_ended or not is_over)
+
+
+@dataclass(frozen=True)
+class Described:
+    """Beliefs, with one row for each in every array."""
+
+    beliefs: list[Belief]
+    vectors: Floats
+    traits: BeliefTraits
+    words: WordIndex
+
+
+def describe(found: list[Belief], vectors: Floats, embedder: str) -> Described:
+    words = WordIndex()
+    words.extend([pack_terms(terms(belief.text)) for belief in found])
+    return Described(found, vectors, heads(embedder).beliefs(vectors), words)
+
+
+class HeldBeliefs:
+    """Reads only what has changed since it last looked."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._seen = Counters()
+        self._latest: dict[str, Belief] = {}
+        self._vectors: dict[str, Floats] = {}
+        self._described: Described | None = None
+
+    def select(self, selection: Selection) -> list[Belief]:
+        """Oldest first."""
+        with self._lock:
+            return self._store.read(lambda scope: self._select(scope, selection))
+
+    def described(self, selection: Selection, embedder: str) -> Described:
+        def work(scope: Scope) -> Described:
+            found = self._select(scope, selection)
+            if self._described is None or self._described.beliefs != found:
+                missing = [belief.id for belief in found if belief.id not in self._vectors]
+                fetched = ledger.embeddings(scope, missing).reshape(-1, WIDTH)
+                self._vectors.update(zip(missing, fetched, strict=True))
+                vectors = np.array([self._vectors[belief.id] for belief in found], np.float32)
+                self._described = describe(found, vectors.reshape(-1, WIDTH), embedder)
+            return self._described
+
+        with self._lock:
+            return self._store.read(work)
+
+    def _select(self, scope: Scope, selection: Selection) -> list[Belief]:
+        self._catch_up(scope)
+        held = (
+            _in_order(beliefs.held(scope, selection.known_at))
+            if selection.known_at
+            else self._latest
+        )
+        return list(filter(selection.admits, held.values()))
+
+    def _catch_up(self, scope: Scope) -> None:
+        now, seen = scope.counters, self._seen
+        if seen.written_at is None or now.rewrite_revision != seen.rewrite_revision:
+            self._latest, self._vectors, self._described = _in_order(beliefs.held(scope)), {}, None
+        elif now.ledger_revision != seen.ledger_revision:
+            merged = self._latest | beliefs.changed_after(scope, seen.written_at)
+            self._latest = _in_order(filter(None, merged.values()))
+        self._seen = now
+
+
+def _in_order(found: Iterable[Belief]) -> dict[str, Belief]:
+    return {each.id: each for each in sorted(found, key=lambda b: (b.first_seen, b.text, b.id))}

@@ -1,0 +1,38 @@
+"""Finds the beliefs on a subject, and those that use a name."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from anamnesis.models.embedder import embedder
+from anamnesis.models.heads import heads
+from anamnesis.models.terms import query_terms, terms
+from anamnesis.recall.held import Described
+from anamnesis.records import Belief
+
+WORDS, FACETS = 0.4, 0.25
+"""Weights beside a cosine's 1. Facets let "health" find an asthma that shares no word with it."""
+RELEVANT = 0.33
+WITHIN_BEST = 0.45
+
+
+def on_subject(held: Described, query: str, embedder_name: str) -> list[Belief]:
+    """The most relevant first."""
+    if not held.beliefs:
+        return []
+    vector, model = embedder(embedder_name).embed(query), heads(embedder_name)
+    facets = model.beliefs(vector[None]).facets[0]
+    scores = (
+        held.vectors @ vector
+        + WORDS * held.words.coverage(query_terms(query))
+        + FACETS * (held.traits.facets @ facets).clip(max=1)
+    )
+    rows = np.flatnonzero(scores >= max(RELEVANT, WITHIN_BEST * scores.max()))
+    return [held.beliefs[row] for row in rows[np.argsort(-scores[rows], kind="stable")]]
+
+
+def naming(found: Iterable[Belief], name: str) -> list[Belief]:
+    """By words alone: to an embedder one name is much like another, and the wrong person is worse
+    than nobody."""
+    wanted = set(query_terms(name))
+    return [belief for belief in found if wanted and wanted <= set(terms(belief.text))]

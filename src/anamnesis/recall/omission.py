@@ -1,0 +1,120 @@
+"""Ranks beliefs by omission cost: how much worse the answer to a request would be without each."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from anamnesis.models.embedder import embedder
+from anamnesis.models.heads import RequestTraits, heads
+from anamnesis.models.runtime import Floats
+from anamnesis.models.terms import query_terms, terms
+from anamnesis.recall.graph import proper_names
+from anamnesis.recall.held import Described
+from anamnesis.recall.staleness import STALE, freshness
+from anamnesis.records import Belief, Factors
+from anamnesis.vocabulary import FACETS
+
+STAKES = np.array([1.0, 1.5, 3.0], np.float32)
+"""The cost of ignoring a taste, of spoiling the answer, and of putting someone at risk."""
+SHORTLIST = 50
+LEAST_BEARING = 0.02
+WITHIN_BEST = 0.03
+DUPLICATE = 0.75
+"""The cosine above which a chosen belief begins to cover another."""
+DEPENDS, FILLS = 0.6, 0.4
+UNKNOWN_FACETS = 3
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """A request, and the factors of every belief for it."""
+
+    held: Described
+    request: str
+    traits: RequestTraits
+    factors: Mapping[str, Floats]
+    freshness: Floats
+
+
+def weigh(held: Described, request: str, embedder_name: str, now: datetime) -> Weighed | None:
+    """None if the answer is the same whoever asks."""
+    model, vector = heads(embedder_name), embedder(embedder_name).embed(request)
+    traits = model.request(vector)
+    if traits.personal < model.number("personal.threshold") and not _names_someone(held, request):
+        return None
+    fresh = freshness(held, now)
+    factors = {
+        "bearing": model.bearing(
+            traits, held.traits, held.vectors @ vector, held.words.coverage(query_terms(request))
+        ),
+        "stakes": held.traits.stakes @ STAKES,
+        "confidence": np.array([belief.confidence for belief in held.beliefs], np.float32),
+        # A stale belief still tells the assistant what to ask about.
+        "freshness": (1 + fresh) / 2,
+    }
+    return Weighed(held, request, traits, factors, fresh)
+
+
+def _names_someone(held: Described, request: str) -> bool:
+    """ "Who is Ana?" looks like general knowledge to anyone who has not heard of her."""
+    asked = query_terms(request)
+    for row in np.flatnonzero(held.words.coverage(asked)).tolist():
+        for name in proper_names(held.beliefs[row]):
+            if set(terms(name)) <= set(asked):
+                return True
+    return False
+
+
+def ranked(weighed: Weighed) -> Iterator[tuple[Belief, Factors]]:
+    """Costliest first, each discounted for what the request and those before it already say."""
+    held, factors = weighed.held, weighed.factors
+    costs = np.prod(list(factors.values()), axis=0) * (factors["bearing"] >= LEAST_BEARING)
+    rows = np.argsort(-costs, kind="stable")[:SHORTLIST]
+    said = set(terms(weighed.request))
+    novelty = np.array([_unsaid(held.beliefs[row], said) for row in rows], np.float32)
+    least = None
+    for _ in rows:
+        place = int((costs[rows] * novelty).argmax())
+        row, cost = rows[place], float(costs[rows[place]] * novelty[place])
+        least = least or WITHIN_BEST * cost
+        if cost <= least:
+            return
+        numbers = {name: values[row] for name, values in factors.items()} | {
+            "novelty": novelty[place]
+        }
+        rounded = {name: round(float(value), 3) for name, value in numbers.items()}
+        is_stale = bool(weighed.freshness[row] < STALE)
+        yield (
+            held.beliefs[row],
+            Factors(held.beliefs[row].id, round(cost, 3), **rounded, stale=is_stale),
+        )
+        cosines = held.vectors[rows] @ held.vectors[row]
+        novelty = np.minimum(novelty, ((1 - cosines) / (1 - DUPLICATE)).clip(0.2, 1))
+        novelty[place] = 0
+
+
+def _unsaid(belief: Belief, said: set[int]) -> float:
+    """A request that has all of a belief's words may be asking about it, so it is not dropped."""
+    return 0.3 if set(query_terms(belief.text)) <= said else 1.0
+
+
+def unknown_facets(weighed: Weighed) -> list[str]:
+    """The parts of a life that the request depends on, where no fresh belief is held."""
+    filled = (weighed.held.traits.facets[weighed.freshness >= STALE] >= FILLS).any(axis=0)
+    needed = weighed.traits.facets
+    missing = [
+        each
+        for each in np.argsort(-needed).tolist()
+        if needed[each] >= DEPENDS and not filled[each]
+    ]
+    return [FACETS[each] for each in missing[:UNKNOWN_FACETS]]
+
+
+def worth_confirming(held: Described, now: datetime) -> list[Belief]:
+    """Stale beliefs, those first that it would cost most to be wrong about."""
+    fresh = freshness(held, now)
+    # What passes in weeks has simply passed, and is not worth a question.
+    costs = (held.traits.stakes @ STAKES) * (1 - held.traits.pace[:, 0])
+    return [held.beliefs[row] for row in np.argsort(-costs, kind="stable") if fresh[row] < STALE]

@@ -1,0 +1,1 @@
+"""Keeps a memory healthy."""
