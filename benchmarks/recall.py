@@ -83,7 +83,7 @@ def _product(trial: Trial, _: Described, request: str) -> list[str]:
 def _vectors(_: Trial, held: Described, request: str) -> list[str]:
     return [
         held.beliefs[row].id
-        for row in np.argsort(-held.vectors @ embedder("english").embed(request))[:5]
+        for row in np.argsort(-held.traits.vectors @ embedder("english").embed(request))[:5]
     ]
 
 

@@ -1,4 +1,4 @@
-"""Whether a later statement ends, restates or leaves an earlier one, beside a plain vector store."""
+"""What a later statement does to an earlier one, beside a plain vector store."""
 
 import json
 from collections import defaultdict

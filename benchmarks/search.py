@@ -8,7 +8,8 @@ import numpy as np
 
 from anamnesis.models.embedder import embedder
 from anamnesis.models.runtime import softmax
-from anamnesis.recall.search import WEIGHTS, Search, signals
+from anamnesis.recall.search import Search
+from anamnesis.recall.signals import WEIGHTS, parse, signals
 from anamnesis.store import messages
 from anamnesis.store.database import Database, Store
 from anamnesis.store.passages import Filters
@@ -46,7 +47,8 @@ def _ask(name: str, chat: datasets.Chat, db: Path) -> Asked:
         stored = messages.by_id(scope, corpus.message_ids)
         rows, evidence = [], []
         for question, ids in chat.questions:
-            found = signals(corpus, scope, question, embedder("english").embed(question), Filters())
+            query = parse(question, corpus.labels["speaker"].numbers, embedder("english"))
+            found = signals(corpus, scope, query, Filters())
             rows.append(np.stack([found.by_message[each] for each in WEIGHTS], axis=1))
             evidence.append(
                 [(stored[each].source_id in ids) / len(ids) for each in corpus.message_ids]

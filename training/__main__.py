@@ -3,7 +3,7 @@
 import argparse
 
 from anamnesis.models.embedder import EMBEDDERS
-from training import graphs, judge, reader, recall, topics
+from training import graphs, heads, judge, reader
 
 PARTS = {"graphs": graphs.main, "reader": reader.main, "judge": judge.main}
 
@@ -15,5 +15,4 @@ for name in [chosen] if chosen else [*PARTS, *EMBEDDERS]:
     if name in PARTS:
         PARTS[name]()
     else:
-        topics.main(name)
-        recall.main(name)
+        heads.main(name)

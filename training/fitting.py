@@ -51,7 +51,7 @@ def fit(
     plan = []
     for examples in epochs:
         lengths = [length(example) + shuffler.randrange(4) for example in examples]
-        steps = [[examples[index] for index in batch] for batch in batches(lengths, 1100)]
+        steps = [[examples[index] for index in batch] for batch in batches(lengths, 900)]
         plan += shuffler.sample(steps, len(steps))
     trained = [each for module in modules for each in module.parameters() if each.requires_grad]
     optimizer = torch.optim.AdamW(trained, rate, weight_decay=0.05, fused=True)

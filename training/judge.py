@@ -10,10 +10,11 @@ from anamnesis.models.embedder import embedder
 from anamnesis.models.encoder import encoder
 from anamnesis.models.pairs import INDEPENDENT, REPLACES, SAME, compare, pair_tokens
 from training.deberta import WIDTH, Deberta
-from training.examples import Group, groups, is_held_out
+from training.examples import Group, groups, is_held_out, marked_messages
 from training.fitting import adapted_deberta, encode, fit, ship, trained_weights
 
 EPOCHS = 2
+UNRELATED = 10_000
 LABELS = {"S": SAME, "R": REPLACES, "K": INDEPENDENT}
 WRONGLY_ENDED, WRONGLY_MERGED, NEEDLESSLY_DISPUTED = 0.025, 0.01, 0.12
 """The shares of held-out look-alikes that each threshold may get wrong."""
@@ -42,24 +43,24 @@ def _implied_pairs(found: list[Group], shuffler: random.Random) -> list[Pair]:
     return pairs
 
 
-def _unrelated_pairs(found: list[Group], shuffler: random.Random) -> list[Pair]:
-    """Most pairs in a real memory are loosely similar and about different parts of a life."""
-    later = [
-        (group.facet, text) for group in found for label in "RS" for text in group.later[label]
-    ]
-    later = shuffler.sample(later, min(len(later), 3000))
-    model = embedder("english")
-    similarity = (
-        model.embed_all([g.earlier for g in found]) @ model.embed_all([t for _, t in later]).T
-    )
+def _unrelated_pairs(found: list[Group], claims: list[str], shuffler: random.Random) -> list[Pair]:
+    """Most pairs in a real memory are about different parts of a life, and the published model
+    takes those for contradictions. Half are drawn at random and half from the loosely similar."""
+    said = [(g.facet, text) for g in found for text in (g.earlier, *g.later["R"], *g.later["S"])]
+    said = shuffler.sample(said, UNRELATED // 2)
+    vectors = embedder("english").embed_all([text for _, text in said])
     pairs = []
-    for group, row in zip(found, similarity, strict=True):
+    for (facet, text), vector in zip(said, vectors, strict=True):
         # The very nearest are skipped: whatever their facet, they may well be the same subject.
-        near = [later[i][1] for i in np.argsort(-row)[15:150] if later[i][0] != group.facet]
-        pairs += [
-            (group.earlier, text, INDEPENDENT) for text in shuffler.sample(near, len(near))[:1]
-        ]
-    return pairs
+        near = [said[row] for row in np.argsort(-vectors @ vector)[25:300]]
+        for others in (near, shuffler.sample(said, 30)):
+            other = shuffler.choice([each for kind, each in others if kind != facet])
+            pairs.append((text, other, INDEPENDENT))
+    # The reader's clauses are rougher than the judge's own examples.
+    clauses = shuffler.sample(claims, len(claims))
+    vectors = embedder("english").embed_all(clauses)
+    unlike = np.flatnonzero((vectors[::2][: len(clauses) // 2] * vectors[1::2]).sum(axis=1) < 0.25)
+    return pairs + [(clauses[2 * each], clauses[2 * each + 1], INDEPENDENT) for each in unlike]
 
 
 def _loss(model: Deberta, head: nn.ModuleDict, batch: list[tuple[list[int], int]]) -> Tensor:
@@ -93,13 +94,14 @@ def _choose_thresholds(held_out: list[Pair]) -> dict[str, float]:
 def main() -> None:
     found = groups()
     training = [group for group in found if not is_held_out(group.earlier)]
+    claims = [each.text[slice(*mark.clause)] for each in marked_messages() for mark in each.marks]
     shuffler = random.Random(0)
     epochs = [
         [
             (pair_tokens(earlier, later), label)
             for earlier, later, label in written_pairs(training)
             + _implied_pairs(training, shuffler)
-            + _unrelated_pairs(training, shuffler)
+            + _unrelated_pairs(training, claims, shuffler)
         ]
         for _ in range(EPOCHS)
     ]

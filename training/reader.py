@@ -1,6 +1,7 @@
 """Trains the reader's adapter and heads, and chooses its confidence threshold."""
 
 import random
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from training.deberta import WIDTH, Deberta
 from training.examples import MarkedMessage, Span, is_held_out, marked_messages
 from training.fitting import adapted_deberta, encode, fit, ship, trained_weights
 
-EPOCHS = 4
+EPOCHS = 5
 UNKNOWN = -100
 
 
@@ -67,8 +68,10 @@ def _varied(message: MarkedMessage, shuffler: random.Random) -> MarkedMessage:
     text = message.text
     if shuffler.random() < 0.15 and len(text.lower()) == len(text):
         text = text.lower()
-    if shuffler.random() < 0.1:
+    if shuffler.random() < 0.15:
         text = text.replace(", ", "  ")
+    if shuffler.random() < 0.08:
+        text = re.sub(r"[.,?!] ", "  ", text)
     if shuffler.random() < 0.15:
         text = text.rstrip(".?!")
     if shuffler.random() < 0.1:

@@ -113,7 +113,8 @@ def scene(found: Scene) -> str:
         text = message.text or "(an attachment)"
         if message == evidence.message:
             start = max(evidence.start - TURN_CHARACTERS // 3, 0)
-            text = f"{'…' * bool(start)}{text[start : evidence.start]}«{evidence.quote}»{text[evidence.end :]}"
+            before, after = text[start : evidence.start], text[evidence.end :]
+            text = f"{'…' * bool(start)}{before}«{evidence.quote}»{after}"
         return f"{author(message)}: {one_line(text, TURN_CHARACTERS)}"
 
     name = one_line(found.title or evidence.message.conversation, 80)

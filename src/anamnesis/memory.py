@@ -245,7 +245,7 @@ class Memory:
         return self._belief(self._revise(lambda fold: decisions.restore(fold, belief_id)))
 
     def replace(self, belief_id: str, by: str) -> Belief:
-        """Ends a belief in favour of a later one that is already held, and returns the ended one."""
+        """Ends a belief in favour of a later one that is already held. Returns the ended one."""
         return self._belief(self._revise(lambda fold: decisions.replace(fold, belief_id, by)))
 
     def erase(self, belief_id: str) -> Erasure:

@@ -22,12 +22,12 @@ def settings_file() -> Path:
 
 
 def load_settings(**given: str | None) -> Settings:
-    values = {"db": str(platformdirs.user_data_path("anamnesis", appauthor=False) / "memory.db")}
-    values |= _saved()
+    folder = platformdirs.user_data_path("anamnesis", appauthor=False)
+    values = {"db": str(folder / "memory.db")} | _saved()
     for name in (each.name for each in fields(Settings)):
-        if (value := given.get(name)) is not None:
-            values[name] = value
-        elif value := os.environ.get(f"ANAMNESIS_{name.upper()}"):
+        if (value := given.get(name)) is not None or (
+            value := os.environ.get(f"ANAMNESIS_{name.upper()}")
+        ):
             values[name] = value
     return Settings(**values)
 

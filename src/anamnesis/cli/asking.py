@@ -136,7 +136,8 @@ def stats(run: Invocation) -> Result:
         return Result(held, display.EMPTY)
     text = display.joined(
         f"{counted(held.messages, 'message')} in {counted(held.conversations, 'conversation')}, "
-        f"{display.day(held.first_message)} to {display.day(held.last_message)}; {held.unread:,} unread",
+        f"{display.day(held.first_message)} to {display.day(held.last_message)}; "
+        f"{held.unread:,} unread",
         f"{counted(held.current, 'current belief')} ({held.disputed:,} disputed), "
         f"{held.ended:,} ended, {held.forgotten:,} forgotten",
         *(f"  {display.title(name)}: {count:,}" for name, count in held.dimensions.items()),

@@ -1,1 +1,1 @@
-"""The ways that words enter and leave a memory: it joins sources, reading, revision and the store."""
+"""How words enter and leave a memory. It joins sources, reading, revision and the store."""

@@ -5,6 +5,7 @@ from anamnesis.memory import Memory
 from anamnesis.records import Belief
 from anamnesis.text import one_line
 
+FORGOTTEN = "The user chose to forget that, so it stays hidden."
 BELIEFS = 10
 MONTHS, EVENTS_A_MONTH = 12, 6
 
@@ -51,7 +52,10 @@ def user_context(memory: Memory, query: str) -> str:
 
 
 def context_around(memory: Memory, belief_id: str) -> str:
-    return display.scene(memory.scene(belief_id)) if memory.stats().messages else display.EMPTY
+    if not memory.stats().messages:
+        return display.EMPTY
+    scene = memory.scene(belief_id)
+    return FORGOTTEN if scene.belief.forgotten else display.scene(scene)
 
 
 def recent_state(memory: Memory) -> str:
@@ -116,7 +120,7 @@ def search_history(memory: Memory, query: str, **filters: str) -> str:
 def remember(memory: Memory, text: str, replaces: str) -> str:
     belief = memory.remember(text, replaces=replaces or None, origin="assistant")
     if belief.forgotten:
-        return "The user chose to forget that, so it stays hidden."
+        return FORGOTTEN
     disputed = [each for each in memory.beliefs() if belief.id in each.disputed_by]
     return display.joined(
         f"Remembered: {display.belief(belief)}",
@@ -128,7 +132,8 @@ def remember(memory: Memory, text: str, replaces: str) -> str:
 
 
 def why(memory: Memory, belief_id: str) -> str:
-    return display.why(memory.why(belief_id))
+    explained = memory.why(belief_id)
+    return FORGOTTEN if explained.belief.forgotten else display.why(explained)
 
 
 def forget(memory: Memory, belief_id: str) -> str:

@@ -119,7 +119,7 @@ def build_server(memory: Memory) -> MCPServer[Any]:
 
     @tool(_ADDS)
     def remember(text: str, replaces: str = "") -> str:
-        """Store one lasting fact that the user stated, in their words. replaces: a belief it ends."""
+        """Store one lasting fact in the user's words. replaces: the id of a belief it ends."""
         return answers.remember(memory, text, replaces)
 
     @tool(_HIDES)

@@ -123,7 +123,7 @@ class Encoder:
     def encode(self, sequences: Sequence[Sequence[int]]) -> list[Floats]:
         """One vector for each token of each sequence."""
         Encoder.last_used = time.monotonic()
-        encoded = {}
+        encoded: dict[int, Floats] = {}
         for batch in batches([len(sequence) for sequence in sequences]):
             output = self._graph.run(graph_inputs([sequences[index] for index in batch]))
             encoded.update(zip(batch, output, strict=True))

@@ -1,4 +1,4 @@
-"""Small networks over an embedder's vectors. Each embedder has its own, with its own thresholds."""
+"""Linear heads over an embedder's vectors. Each embedder has its own, with its own thresholds."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -9,12 +9,14 @@ from anamnesis.models.runtime import Floats, linear, load_shipped, sigmoid, soft
 
 TOPIC_SCALE = 1024
 TOPIC_WIDTH = 512
+BEARING_SIGNALS = ("learned match", "facets", "cosine")
 
 
 @dataclass(frozen=True)
 class BeliefTraits:
     """One row for each belief."""
 
+    vectors: Floats
     keys: Floats
     facets: Floats
     stakes: Floats
@@ -25,21 +27,19 @@ class BeliefTraits:
 
 @dataclass(frozen=True)
 class RequestTraits:
+    vector: Floats
     key: Floats
     facets: Floats
     personal: float
     """The chance that a good answer depends on who asks."""
 
 
-BEARING_SIGNALS = ("learned match", "facets", "cosine", "shared words")
-
-
-def bearing_signals(
-    request: RequestTraits, beliefs: BeliefTraits, cosines: Floats, coverage: Floats
-) -> Floats:
+def bearing_signals(request: RequestTraits, beliefs: BeliefTraits) -> Floats:
     """The learned match and the cosine reach constraints that no facet names."""
     shared_facets = np.log(beliefs.facets @ request.facets + 0.01)
-    return np.stack([beliefs.keys @ request.key, shared_facets, cosines, coverage], axis=1)
+    return np.stack(
+        [beliefs.keys @ request.key, shared_facets, beliefs.vectors @ request.vector], axis=1
+    )
 
 
 class Heads:
@@ -54,39 +54,35 @@ class Heads:
 
         They hold whole numbers, so their products are exact and ties break alike everywhere.
         """
-        precise: Floats = vectors.astype(np.float64)  # type: ignore[assignment]
-        learned = unit(linear(self._weights, "topic.out", self._hidden("topic", precise)))
-        both = unit(np.concatenate([precise, learned * self.number("topic.weight")], axis=-1))
-        return np.rint(both * TOPIC_SCALE).astype(np.float32)
+        precise: Floats = vectors.astype(np.float64)
+        both = np.concatenate([precise, unit(self._apply("topic", precise))], axis=-1)
+        return np.rint(unit(both) * TOPIC_SCALE).astype(np.float32)
 
     def beliefs(self, vectors: Floats) -> BeliefTraits:
-        hidden = self._hidden("belief", vectors)
         return BeliefTraits(
-            unit(linear(self._weights, "belief.key", hidden)),
-            sigmoid(linear(self._weights, "belief.facets", hidden)),
-            softmax(linear(self._weights, "belief.stakes", hidden)),
-            softmax(linear(self._weights, "belief.pace", hidden)),
+            vectors,
+            unit(self._apply("belief.key", vectors)),
+            sigmoid(self._apply("belief.facets", vectors)),
+            softmax(self._apply("belief.stakes", vectors)),
+            softmax(self._apply("belief.pace", vectors)),
         )
 
     def request(self, vector: Floats) -> RequestTraits:
-        hidden = self._hidden("request", vector)
         return RequestTraits(
-            unit(linear(self._weights, "request.key", hidden)),
-            sigmoid(linear(self._weights, "request.facets", hidden)),
-            float(sigmoid(linear(self._weights, "request.personal", hidden))[0]),
+            vector,
+            unit(self._apply("request.key", vector)),
+            sigmoid(self._apply("request.facets", vector)),
+            float(sigmoid(self._apply("request.personal", vector))[0]),
         )
 
-    def bearing(
-        self, request: RequestTraits, beliefs: BeliefTraits, cosines: Floats, coverage: Floats
-    ) -> Floats:
+    def bearing(self, request: RequestTraits, beliefs: BeliefTraits) -> Floats:
         """The chance that each belief would change the answer to the request."""
-        signals = bearing_signals(request, beliefs, cosines, coverage)
-        return sigmoid(linear(self._weights, "bearing", signals))[:, 0]
+        return sigmoid(self._apply("bearing", bearing_signals(request, beliefs)))[:, 0]
 
-    def _hidden(self, name: str, vectors: Floats) -> Floats:
-        return np.maximum(linear(self._weights, f"{name}.hidden", vectors), 0)
+    def _apply(self, name: str, inputs: Floats) -> Floats:
+        return linear(self._weights, name, inputs)
 
 
 @cache
 def heads(embedder: str) -> Heads:
-    return Heads(load_shipped(f"{embedder}-topic") | load_shipped(f"{embedder}-recall"))
+    return Heads(load_shipped(embedder))

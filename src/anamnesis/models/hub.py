@@ -40,7 +40,7 @@ class Published:
         from huggingface_hub import hf_hub_download
         from tqdm import tqdm
 
-        class Bar(tqdm):  # type: ignore[type-arg]
+        class Bar(tqdm):  # type: ignore[misc]
             def __init__(self, **options: Any) -> None:
                 options.pop("name", None)
                 quiet = not sys.stderr.isatty()

@@ -34,11 +34,11 @@ class Checkpoint:
 
     def __init__(self, model: Published, prefix: str = "") -> None:
         try:
-            self._file = safe_open(model.file(model.weights), "numpy")
+            file: Any = safe_open(model.file(model.weights), "numpy")
         except SafetensorError as error:
             raise model.damaged() from error
-        self._prefix = prefix
-        self._words = self._file.get_slice(f"{prefix}embeddings.word_embeddings.weight")
+        self._file, self._prefix = file, prefix
+        self._words = file.get_slice(f"{prefix}embeddings.word_embeddings.weight")
 
     def word_vectors(self, tokens: Iterable[int]) -> Floats:
         return np.concatenate([self._words[token : token + 1] for token in tokens])

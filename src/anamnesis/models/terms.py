@@ -18,11 +18,14 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 )
-_COMMON = frozenset(
-    """a about an and any are as at be been but by can could d did do does for from had has have he
-    her him his how i if in is it its ll m me my of on or our re s she should so t that the their
-    them they this to ve was we were what when where which who why will with would you your""".split()  # noqa: SIM905
-)
+_COMMON = frozenset({
+    "a", "about", "an", "and", "any", "are", "as", "at", "be", "been", "but", "by", "can", "could",
+    "d", "did", "do", "does", "for", "from", "had", "has", "have", "he", "her", "him", "his", "how",
+    "i", "if", "in", "is", "it", "its", "ll", "m", "me", "my", "of", "on", "or", "our", "re", "s",
+    "she", "should", "so", "t", "that", "the", "their", "them", "they", "this", "to", "ve", "was",
+    "we", "were", "what", "when", "where", "which", "who", "why", "will", "with", "would", "you",
+    "your",
+})  # fmt: skip
 _stemmer, _stemming = Stemmer.Stemmer("english"), threading.Lock()
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from anamnesis.claims import Statement
+from anamnesis.dates import stated_date
 from anamnesis.models.encoder import encoder
 from anamnesis.models.language import is_foreign
 from anamnesis.models.runtime import Floats
-from anamnesis.dates import stated_date
 from anamnesis.reading.reader import Page, Reading
 from anamnesis.reading.screening import holds_secret, in_role_play
 from anamnesis.reading.spans import Clause, describe, find_clauses

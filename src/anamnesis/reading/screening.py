@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _SECRET = re.compile(
     r"""
-    \b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[abprs]|hf|npm|whsec)[-_][\w-]{8,}
+    \b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[abprs]|hf|whsec)[-_][\w-]{8,}
     | \b(?:AKIA|ASIA|AIza|eyJ)[\w-]{12,}
     | -----BEGIN
     | ://[^\s/:@]+:[^\s/@]+@
@@ -21,14 +21,15 @@ _SECRET = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ROLE_PLAY_BEGINS = re.compile(
-    r"\b(?:let'?s|can we|could we|i want to|i'd like to|we'll|we will|time to) (?:do an? |play an? )?"
-    r"(?:role-? ?play|pretend)|^role-? ?play\b|\bstay in character\b"
+    r"\b(?:let'?s|can we|could we|i want to|i'd like to|we'll|we will|time to) "
+    r"(?:do an? |play an? )?(?:role-? ?play|pretend)|^role-? ?play\b|\bstay in character\b"
     r"|\byou(?:'ll| will)? (?:be|play|are) [^.?!\n]{2,60}\bI(?:'ll| will)? (?:be|play) ",
     re.IGNORECASE,
 )
 _ROLE_PLAY_ENDS = re.compile(
     r"\b(?:out of character|ooc|break(?:ing)? character|in real life|irl|back to (?:reality|real)"
-    r"|(?:stop|end|enough|done with)(?: of)?(?: the| this)? (?:role-? ?play|scene|game|pretending))",
+    r"|(?:stop|end|enough|done with)(?: of)?(?: the| this)? "
+    r"(?:role-? ?play|scene|game|pretending))",
     re.IGNORECASE,
 )
 

@@ -7,6 +7,12 @@ _PRONOUN = re.compile(
     re.IGNORECASE,
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
+# Everybody has a mother, so to name the role alone says nothing.
+_NO_STATEMENT = re.compile(
+    r"(?:my|our) (?:m[ou]m|mam|mother|dad|father|parents|family"
+    r"|friends?|boss|manager|job|work|house|home)",
+    re.IGNORECASE,
+)
 _EDGES = re.compile(
     r"^(?:[\s,;:.!?)*>–—-]|(?:and|but|so|also|plus)\b)+|[\s,;:.!?(*–—-]+$", re.IGNORECASE
 )
@@ -27,6 +33,8 @@ def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 def standing_alone(clause: str, subject: str | None) -> str | None:
     """`subject` is given if it lies outside the clause. None if nobody could tell who is meant."""
     pronoun = _PRONOUN.match(clause)
+    if not subject and _NO_STATEMENT.fullmatch(clause):
+        return None
     if subject and pronoun:
         suffix = "'s" if pronoun["owner"] or pronoun["verb"] == "s" else pronoun["verb"] or ""
         clause = subject + suffix + clause[pronoun.end() :]

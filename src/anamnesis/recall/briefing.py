@@ -47,7 +47,8 @@ def _line(belief: Belief, factors: Factors) -> str:
     marks = [f"{belief.last_seen:%Y-%m-%d}"]
     marks += [f"from {belief.origin}"] * (belief.origin != "person")
     marks += ["disputed"] * bool(belief.disputed_by) + ["stale"] * factors.stale
-    return f"- {json.dumps(one_line(belief.text, 500), ensure_ascii=False)} ({', '.join(marks)}) [{belief.id}]"
+    quoted = json.dumps(one_line(belief.text, 500), ensure_ascii=False)
+    return f"- {quoted} ({', '.join(marks)}) [{belief.id}]"
 
 
 def _tokens(lines: list[str]) -> float:

@@ -88,7 +88,6 @@ class Corpus:
         self.previous, self.following = np.full((2, len(order)), -1)
         self.previous[order[1:][adjacent]] = order[:-1][adjacent]
         self.following[order[:-1][adjacent]] = order[1:][adjacent]
-        self.log_lengths = np.log1p(np.bincount(self.owners.values, self.words.lengths.values))
 
     def allowed(self, filters: Filters) -> NDArray[np.bool_]:
         mask = np.ones(len(self.message_ids), bool)
@@ -116,8 +115,8 @@ class Corpus:
             rows = rows[np.argpartition(-cosines[rows], NEAREST)[:NEAREST]]
         return rows, cosines[rows]
 
-    def best_by_message(self, scores: Floats) -> Floats:
-        best = np.zeros(len(self.message_ids), np.float32)
-        rows = np.flatnonzero(scores)
-        np.maximum.at(best, self.owners.values[rows], scores[rows])
+    def best_by_message(self, rows: NDArray[np.int64], scores: Floats) -> Floats:
+        """From scores of passages. A last entry, 0, serves the index -1 of no neighbour."""
+        best = np.zeros(len(self.message_ids) + 1, np.float32)
+        np.maximum.at(best, self.owners.values[rows], scores)
         return best

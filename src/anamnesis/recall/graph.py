@@ -1,4 +1,4 @@
-"""The knowledge graph. It is derived from beliefs when asked for, so a triple ends with its belief."""
+"""The knowledge graph, derived from beliefs on demand so that a triple ends with its belief."""
 
 import re
 from collections import defaultdict

@@ -46,7 +46,6 @@ class Described:
     """Beliefs, with one row for each in every array."""
 
     beliefs: list[Belief]
-    vectors: Floats
     traits: BeliefTraits
     words: WordIndex
 
@@ -54,7 +53,7 @@ class Described:
 def describe(found: list[Belief], vectors: Floats, embedder: str) -> Described:
     words = WordIndex()
     words.extend([pack_terms(terms(belief.text)) for belief in found])
-    return Described(found, vectors, heads(embedder).beliefs(vectors), words)
+    return Described(found, heads(embedder).beliefs(vectors), words)
 
 
 class HeldBeliefs:

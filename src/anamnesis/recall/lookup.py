@@ -23,7 +23,7 @@ def on_subject(held: Described, query: str, embedder_name: str) -> list[Belief]:
     vector, model = embedder(embedder_name).embed(query), heads(embedder_name)
     facets = model.beliefs(vector[None]).facets[0]
     scores = (
-        held.vectors @ vector
+        held.traits.vectors @ vector
         + WORDS * held.words.coverage(query_terms(query))
         + FACETS * (held.traits.facets @ facets).clip(max=1)
     )

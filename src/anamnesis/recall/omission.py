@@ -16,7 +16,7 @@ from anamnesis.recall.staleness import STALE, freshness
 from anamnesis.records import Belief, Factors
 from anamnesis.vocabulary import FACETS
 
-STAKES = np.array([1.0, 1.5, 3.0], np.float32)
+STAKES = np.array([1.0, 1.2, 1.8], np.float32)
 """The cost of ignoring a taste, of spoiling the answer, and of putting someone at risk."""
 SHORTLIST = 50
 LEAST_BEARING = 0.02
@@ -40,15 +40,13 @@ class Weighed:
 
 def weigh(held: Described, request: str, embedder_name: str, now: datetime) -> Weighed | None:
     """None if the answer is the same whoever asks."""
-    model, vector = heads(embedder_name), embedder(embedder_name).embed(request)
-    traits = model.request(vector)
+    model = heads(embedder_name)
+    traits = model.request(embedder(embedder_name).embed(request))
     if traits.personal < model.number("personal.threshold") and not _names_someone(held, request):
         return None
     fresh = freshness(held, now)
     factors = {
-        "bearing": model.bearing(
-            traits, held.traits, held.vectors @ vector, held.words.coverage(query_terms(request))
-        ),
+        "bearing": model.bearing(traits, held.traits),
         "stakes": held.traits.stakes @ STAKES,
         "confidence": np.array([belief.confidence for belief in held.beliefs], np.float32),
         # A stale belief still tells the assistant what to ask about.
@@ -90,7 +88,7 @@ def ranked(weighed: Weighed) -> Iterator[tuple[Belief, Factors]]:
             held.beliefs[row],
             Factors(held.beliefs[row].id, round(cost, 3), **rounded, stale=is_stale),
         )
-        cosines = held.vectors[rows] @ held.vectors[row]
+        cosines = held.traits.vectors[rows] @ held.traits.vectors[row]
         novelty = np.minimum(novelty, ((1 - cosines) / (1 - DUPLICATE)).clip(0.2, 1))
         novelty[place] = 0
 
@@ -102,7 +100,7 @@ def _unsaid(belief: Belief, said: set[int]) -> float:
 
 def unknown_facets(weighed: Weighed) -> list[str]:
     """The parts of a life that the request depends on, where no fresh belief is held."""
-    filled = (weighed.held.traits.facets[weighed.freshness >= STALE] >= FILLS).any(axis=0)
+    filled = weighed.held.traits.facets[weighed.freshness >= STALE].max(axis=0, initial=0) >= FILLS
     needed = weighed.traits.facets
     missing = [
         each

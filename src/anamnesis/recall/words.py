@@ -27,13 +27,13 @@ class WordIndex:
         self.lengths.extend(lengths)
         self._terms.extend(unpack_terms(b"".join(packed)))
 
-    def bm25(self, query: Sequence[int]) -> Floats:
+    def bm25(self, query: Sequence[int]) -> Iterator[tuple[NDArray[np.int64], Floats]]:
+        """For each term, the texts that hold it and their scores."""
         lengths = self.lengths.values
-        scores, usual = np.zeros(len(lengths), np.float32), max(lengths.mean(), 1)
+        usual = max(lengths.mean(), 1)
         for rows, counts, rarity in self._matches(query):
             damping = SATURATION * (1 - LENGTH_BIAS + LENGTH_BIAS * lengths[rows] / usual)
-            scores[rows] += rarity * counts / (counts + damping)
-        return scores
+            yield rows, (rarity * counts / (counts + damping)).astype(np.float32)
 
     def coverage(self, query: Sequence[int]) -> Floats:
         """The share of the query that each text holds, rare words counting for more."""

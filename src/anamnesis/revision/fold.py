@@ -1,4 +1,4 @@
-"""The fold over the ledger. It visits claims in the order said, and only those that a change touches."""
+"""The fold over the ledger. It visits the claims that a change touches, in the order said."""
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -79,7 +79,7 @@ class Fold:
     def finish(self) -> Changes:
         ledger, changes = self.ledger, self._changes
         touched = self._touched & ledger.claims.keys()
-        # A belief shows its neighbours: what replaced it, what disputes it, when those before ended.
+        # A belief shows its neighbours: what replaced or disputes it, and when it took over.
         around = set(touched)
         for belief_id in {ledger.belief_id(each) for each in touched}:
             around.add(belief_id)

@@ -6,9 +6,9 @@ from typing import Protocol
 
 from anamnesis.claims import Claim
 from anamnesis.models.encoder import encoder
+from anamnesis.models.language import is_foreign
 from anamnesis.models.pairs import INDEPENDENT, REPLACES, SAME, compare
 from anamnesis.models.runtime import Floats
-from anamnesis.models.language import is_foreign
 from anamnesis.records import Verdict
 from anamnesis.vocabulary import Ruling
 

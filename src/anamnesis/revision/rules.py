@@ -26,7 +26,7 @@ def outcome_of(claim: Claim, candidates: Sequence[Candidate], replaced: Collecti
     candidates = [each for each in candidates if each.first.id not in replaced]
     restated = [each for each in candidates if each.verdict.ruling == "same"]
     joined = max(restated, key=lambda each: each.verdict.confidence, default=None)
-    ends, disputes = set(replaced), set()
+    ends, disputes = set(replaced), set[str]()
     for each in candidates:
         if each.verdict.ruling not in ("replaces", "unsure") or _is_shielded(each, claim):
             continue

@@ -54,11 +54,15 @@ class Document:
 def documents(path: Path) -> Iterator[Document]:
     with _explained(str(path)):
         if not path.is_dir():
-            yield from _within(Document(str(path), partial(path.open, "rb"), True), 0)
+            yield from _within(Document(str(path), _opener(path), True), 0)
             return
         for file in sorted(path.rglob("*")):
             if _is_worth_opening(file.relative_to(path)) and file.is_file():
-                yield from _within(_found(str(file), partial(file.open, "rb")), 0)
+                yield from _within(_found(str(file), _opener(file)), 0)
+
+
+def _opener(path: Path) -> Opener:
+    return lambda: path.open("rb")
 
 
 def _found(name: str, opener: Opener) -> Document:

@@ -24,7 +24,7 @@ class Moment(TypeDecorator[datetime]):
 class _NativeVector(UserDefinedType[str]):
     cache_ok = True
 
-    def get_col_spec(self) -> str:
+    def get_col_spec(self, **options: Any) -> str:
         return "VECTOR"
 
 

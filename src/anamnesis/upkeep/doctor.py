@@ -76,6 +76,9 @@ def repair(store: Store, reviser: Reviser, embedder_name: str | None) -> None:
         return lambda write: write.audit("repair")
 
     if embedder_name:
+        # Beliefs derived from a damaged ledger would be worse than those that are stored.
+        if any(each.check in ("file", "chains") for each in examine(store, embedder_name)):
+            return
         reindex(store, embedder_name, silent)
         reviser.revise(embedder_name, plan)
     store.database.scrub()

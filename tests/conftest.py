@@ -1,0 +1,59 @@
+import os
+import uuid
+
+import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
+from sqlalchemy import make_url
+
+from anamnesis import Memory
+from tests.helpers import sql
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    """No test sees the developer's own store or settings; the model cache is shared."""
+    for name in ("ANAMNESIS_DB", "ANAMNESIS_USER", "ANAMNESIS_EMBEDDER"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setenv("HF_HUB_CACHE", HF_HUB_CACHE)
+
+
+@pytest.fixture
+def new_postgres():
+    server = os.environ.get("ANAMNESIS_TEST_URL")
+    if not server:
+        pytest.skip("ANAMNESIS_TEST_URL names no PostgreSQL server")
+    names = []
+
+    def create():
+        names.append(f"test_{uuid.uuid4().hex}")
+        sql(server, f"CREATE DATABASE {names[-1]}")
+        return make_url(server).set(database=names[-1]).render_as_string(hide_password=False)
+
+    yield create
+    for name in names:
+        sql(server, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def file_db(tmp_path):
+    return str(tmp_path / "store" / "memory.db")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, file_db):
+    return file_db if request.param == "sqlite" else request.getfixturevalue("new_postgres")()
+
+
+@pytest.fixture
+def memory(db):
+    with Memory(db) as opened:
+        yield opened
+
+
+@pytest.fixture
+def local(file_db):
+    """For behaviour in which the engine plays no part."""
+    with Memory(file_db) as opened:
+        yield opened

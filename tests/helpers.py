@@ -1,0 +1,78 @@
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+from sqlalchemy import NullPool, create_engine
+
+COMMAND = [sys.executable, "-m", "anamnesis"]
+
+
+def day(text):
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+def texts(found):
+    return [each.text for each in found]
+
+
+def engine(db):
+    url = db.replace("postgresql:", "postgresql+psycopg:") if "://" in db else f"sqlite:///{db}"
+    return create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT")
+
+
+def sql(db, statement):
+    with engine(db).connect() as connection:
+        result = connection.exec_driver_sql(statement)
+        return result.all() if result.returns_rows else None
+
+
+def run(*arguments, **options):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
+    )
+
+
+def line(text, at="2024-01-01", conversation="c1", role="user", **more):
+    return {
+        "conversation": conversation,
+        "id": f"{at}:{text[:40]}.",
+        "role": role,
+        "text": text,
+        "at": at,
+    } | more
+
+
+def write_lines(path, lines):
+    path.write_text("".join(json.dumps(each) + "\n" for each in lines), encoding="utf-8")
+    return path
+
+
+def write_json(path, value):
+    path.write_text(json.dumps(value), encoding="utf-8")
+    return path
+
+
+def turn(uuid, text, sender="human", at="2024-01-01T10:00:00Z", **more):
+    content = [{"type": "text", "text": text}]
+    return {
+        "uuid": uuid,
+        "sender": sender,
+        "text": text,
+        "content": content,
+        "created_at": at,
+    } | more
+
+
+def chat(uuid, *turns, name=""):
+    return {
+        "uuid": uuid,
+        "name": name,
+        "created_at": "2024-01-01T09:00:00Z",
+        "chat_messages": list(turns),
+    }
+
+
+def state(memory):
+    """All that import order must not change."""
+    return memory.beliefs(include_ended=True, include_forgotten=True)

@@ -1,0 +1,95 @@
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from anamnesis import Memory, NotFound
+from anamnesis.store.schema import metadata
+from tests.helpers import chat, sql, state, texts, turn, write_json
+
+EXPORT = [
+    chat(
+        "clinic",
+        turn("m1", "I live in Tartu and I'm allergic to zolmitriptan. What helps a migraine?"),
+        turn("m2", 'You said "i\'m allergic to Zolmitriptan", so ask about others.', "assistant"),
+        name="I'm allergic to zolmitriptan",
+    ),
+    chat("music", turn("m3", "I play the oboe. Which reeds?", at="2024-02-01T00:00:00Z")),
+]
+
+
+@pytest.fixture
+def export(tmp_path, memory):
+    path = write_json(tmp_path / "export.json", EXPORT)
+    memory.import_history(path)
+    return path
+
+
+def everything_stored(db):
+    if "://" in db:
+        return (
+            str([sql(db, f"SELECT * FROM {table}") for table in metadata.tables]).lower().encode()
+        )
+    return b"".join(path.read_bytes() for path in Path(db).parent.iterdir()).lower()
+
+
+def test_an_erased_belief_is_nowhere_and_does_not_come_back(db, memory, export):
+    (allergy,) = memory.beliefs(name="zolmitriptan")
+    memory.remember("I'm allergic to zolmitriptan")
+    with Memory(db) as bystander:
+        assert "zolmitriptan" in str(bystander.search("zolmitriptan")) + str(bystander.beliefs())
+        assert b"zolmitriptan" in everything_stored(db)
+        held_then = datetime.now(UTC)
+        memory.erase(allergy.id)
+        assert b"zolmitriptan" not in everything_stored(db)
+        assert memory.import_history(export).new_messages == 0
+        assert "zolmitriptan" not in str(bystander.search("zolmitriptan")).lower()
+        assert texts(bystander.beliefs(known_at=held_then)) == [
+            "I live in Tartu",
+            "I play the oboe",
+        ]
+    assert (
+        memory.search("migraine")[0].snippet
+        == "I live in Tartu and [erased]. What helps a migraine?"
+    )
+    assert memory.doctor() == []
+    with pytest.raises(NotFound):
+        memory.why(allergy.id)
+
+
+def test_erasing_a_link_mends_the_chain(memory):
+    berlin, porto, lima = (
+        memory.remember(f"I live in {city}") for city in ("Berlin", "Porto", "Lima")
+    )
+    memory.erase(porto.id)
+    assert [(each.id, each.superseded_by) for each in state(memory)] == [
+        (berlin.id, lima.id),
+        (lima.id, None),
+    ]
+
+
+def test_an_erased_conversation_leaves_what_was_also_said_elsewhere(db, memory, export):
+    memory.remember("I live in Tartu")
+    erased = memory.erase_conversation("clinic")
+    assert (erased.messages, erased.beliefs) == (2, 1)
+    assert b"migraine" not in everything_stored(db)
+    report = memory.import_history(export)
+    assert (report.new_messages, report.known_messages, report.erased_messages) == (0, 1, 2)
+    assert [(b.text, b.mention_count) for b in memory.beliefs()] == [
+        ("I play the oboe", 1),
+        ("I live in Tartu", 1),
+    ]
+    assert memory.doctor() == []
+
+
+def test_an_erased_user_leaves_not_even_a_name(db, memory, export):
+    with Memory(db, user="ulrike@example.org") as other:
+        other.import_history(export)
+        other.remember("I keep axolotls")
+        other.erase_user()
+        assert b"axolotl" not in everything_stored(db)
+        assert b"ulrike" not in everything_stored(db)
+        assert other.import_history(export).erased_messages == 3
+        assert other.beliefs() == other.search("oboe") == []
+        assert texts([other.remember("I keep bees")]) == texts(other.beliefs())
+    assert len(memory.beliefs()) == 3

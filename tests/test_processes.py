@@ -1,0 +1,180 @@
+"""Writers that race, are killed, lose their connection, or run out of disk or network."""
+
+import os
+import random
+import resource
+import signal
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import event
+
+from anamnesis import Memory
+from anamnesis.cli.importing import EXAMPLE
+from anamnesis.store.database import Database, Store
+from tests.helpers import COMMAND, line, run, sql, state, write_lines
+
+CITIES = [
+    "Berlin",
+    "Porto",
+    "Lima",
+    "Osaka",
+    "Nairobi",
+    "Denver",
+    "Perth",
+    "Oslo",
+    "Cairo",
+    "Quito",
+]
+
+
+def test_ten_first_writers_at_once_leave_one_current_belief(db):
+    with ThreadPoolExecutor(10) as pool:
+        finished = list(
+            pool.map(lambda city: run("remember", f"I live in {city}", "--db", db), CITIES)
+        )
+    assert [(each.returncode, each.stderr) for each in finished] == [(0, "")] * 10
+    with Memory(db) as memory:
+        assert (len(state(memory)), len(memory.beliefs())) == (10, 1)
+        assert memory.doctor() == []
+
+
+def test_threads_may_share_a_memory(memory):
+    def use(city):
+        memory.remember(f"I live in {city}")
+        return len(memory.beliefs()), city in str(memory.search(city))
+
+    with ThreadPoolExecutor(5) as pool:
+        assert list(pool.map(use, CITIES)) == [(1, True)] * 10
+
+
+KILLED_WRITER = """
+import os, sys
+from sqlalchemy import Engine, event
+from anamnesis import Memory
+
+memory, left = Memory(sys.argv[1]), int(sys.argv[2])
+
+@event.listens_for(Engine, "after_cursor_execute")
+def die(connection, cursor, statement, *_):
+    global left
+    left -= statement.startswith(("INSERT", "UPDATE", "DELETE"))
+    if not left:
+        os.kill(os.getpid(), 9)
+
+for city in sys.argv[3:]:
+    memory.forget(memory.remember(f"I live in {city}").id)
+"""
+
+
+def test_a_writer_killed_at_any_statement_leaves_a_sound_store(db, memory):
+    dice = random.Random(0)
+    for statements in dice.sample(range(1, 45), 4):
+        writer = subprocess.run(
+            [sys.executable, "-c", KILLED_WRITER, db, str(statements), *dice.sample(CITIES, 4)]
+        )
+        assert writer.returncode == -signal.SIGKILL
+        assert memory.doctor() == []
+        audited = [entry.action for entry in memory.audit(1000)]
+        assert (
+            audited.count("message")
+            == memory.stats().messages
+            == sum(b.mention_count for b in state(memory))
+        )
+    assert state(memory)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_import_resumes(tmp_path, file_db, local, stop):
+    lines = [
+        line(f"What is {n} times {n}?", f"2024-01-01T00:{n // 60:02}:{n % 60:02}")
+        for n in range(600)
+    ]
+    path = write_lines(
+        tmp_path / "h.jsonl",
+        [line("I keep bees.", "2023-01-01"), *lines, line("I live in Lima.", "2025-01-01")],
+    )
+    importer = subprocess.Popen(
+        [*COMMAND, "import", path, "--db", file_db], stderr=subprocess.PIPE, text=True
+    )
+    while not local.beliefs() and importer.poll() is None:
+        time.sleep(0.02)
+    importer.send_signal(stop)
+    assert "Traceback" not in importer.communicate()[1]
+    assert importer.returncode != 0
+    report = local.import_history(path)
+    assert (report.new_messages, report.unread) == (0, 0)
+    assert 0 < report.read < 602
+    assert [(each.text, each.mention_count) for each in local.beliefs()] == [
+        ("I keep bees", 1),
+        ("I live in Lima", 1),
+    ]
+
+
+def test_a_commit_whose_answer_is_lost_is_not_made_twice(new_postgres):
+    db = new_postgres()
+    store = Store(Database(db), "default")
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+
+    @event.listens_for(store.database.backend.engine, "commit", once=True)
+    def commit_then_drop(connection):
+        connection.exec_driver_sql("COMMIT")
+        sql(db, f"SELECT pg_terminate_backend(pid, 5000) {others}")
+        connection.exec_driver_sql("SELECT 1")
+
+    store.write(lambda write: write.audit("repair"))
+    store.database.close()
+    assert sql(db, "SELECT action FROM audit") == [("repair",)]
+
+
+def test_a_full_disk_is_explained_and_loses_nothing(tmp_path, file_db):
+    with Memory(file_db) as memory:
+        memory.remember("I keep bees")
+    path = write_lines(tmp_path / "h.jsonl", [line(f"{n} " + "x" * 800) for n in range(300)])
+
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, 250_000))
+
+    failed = run("import", path, "--no-read", "--db", file_db, preexec_fn=fill_the_disk)
+    assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
+    assert "disk is full" in failed.stderr
+    with Memory(file_db) as memory:
+        assert (len(memory.beliefs()), memory.doctor()) == (1, [])
+
+
+@pytest.fixture
+def offline():
+    """The hub's address is a port of ours on which nothing answers."""
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        yield os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{unanswered.getsockname()[1]}"}
+
+
+def test_first_use_without_a_network_is_explained(tmp_path, offline):
+    failed = run("import", EXAMPLE, env=offline | {"HF_HUB_CACHE": str(tmp_path / "empty")})
+    assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
+    assert "network connection" in failed.stderr
+
+
+LOADED = """
+import sys
+from anamnesis import Memory
+from anamnesis.models.encoder import checkpoint
+
+with Memory(sys.argv[1]) as memory:
+    assert memory.search("bees") and memory.recall("What do I keep as a hobby?").beliefs
+heavy = {"alembic", "mcp", "torch", "huggingface_hub.file_download"} & sys.modules.keys()
+print(checkpoint.cache_info().currsize, sorted(heavy))
+"""
+
+
+def test_search_and_recall_load_only_the_embedder_and_need_no_network(file_db, local, offline):
+    local.remember("I keep bees")
+    assert (
+        subprocess.check_output([sys.executable, "-c", LOADED, file_db], env=offline, text=True)
+        == "0 []\n"
+    )
