@@ -32,7 +32,7 @@ def matching(found: Cited, messages: list[str], keywords: list[str]) -> list[Bel
 
 
 async def _answers(memory: Memory, queries: list[str]) -> list[str]:
-    async with Client(build_server(memory)) as client:
+    async with Client(build_server(lambda _: memory)) as client:
         return [
             (await client.call_tool("query_beliefs", {"query": q})).content[0].text for q in queries
         ]

@@ -14,11 +14,11 @@ from mcp import Client
 from anamnesis import Memory
 from anamnesis.claims import Claim, Statement
 from anamnesis.ingest.learning import Learner
-from anamnesis.ingest.progress import silent
 from anamnesis.mcp.server import build_server
-from anamnesis.reading.reader import Page, Reading
+from anamnesis.reading.reader import Reading
 from anamnesis.records import Verdict
 from anamnesis.revision.reviser import Reviser
+from anamnesis.store.backlog import Backlog
 from anamnesis.store.database import Database, Store
 from benchmarks import datasets
 from benchmarks.common import (
@@ -57,7 +57,7 @@ def _line(number: int, conversation: int, role: str, text: str) -> Line:
     }
 
 
-def _long_history(data: Path) -> Iterator[Line]:
+def long_history(data: Path) -> Iterator[Line]:
     chats = [*(each["lines"] for each in datasets.histories(data))]
     chats += [chat.lines for read in (datasets.beam, datasets.locomo) for chat in read(data)]
     size = 0
@@ -69,7 +69,7 @@ def _long_history(data: Path) -> Iterator[Line]:
 
 
 def _import(data: Path, folder: Path) -> None:
-    lines = list(_long_history(data))
+    lines = list(long_history(data))
     own = sum(len(line["text"]) for line in lines if line["role"] == "user")
     path = write_lines(folder / "long.jsonl", lines)
     command = [*COMMAND, "import", str(path), "--json", "--db", str(folder / "long.db")]
@@ -83,34 +83,33 @@ def _import(data: Path, folder: Path) -> None:
     show("  seconds to import it again", measured(command)[1])
 
 
-class _Verbatim:
-    """Fills a memory quickly: each message is one belief, and none ends another."""
-
-    name = "verbatim"
-
-    def read(self, pages: Sequence[Page]) -> list[Reading]:
-        texts = (page.message.text for page in pages)
-        return [Reading("read", [Statement(0, len(text), text, "beliefs", 1.0)]) for text in texts]
-
+class _Indifferent:
     def judge(self, earlier: Sequence[Claim], later: Claim) -> list[Verdict]:
-        return [Verdict(each.id, later.id, "independent", 1.0, self.name) for each in earlier]
+        return [Verdict(each.id, later.id, "independent", 1.0, "benchmark") for each in earlier]
+
+
+def filled(db: Path, size: int) -> Memory:
+    """Filled quickly: each message is one belief, and none ends another."""
+    said = (text for group in groups() for texts in group.later.values() for text in texts)
+    texts = list(dict.fromkeys(said))
+    random.Random(0).shuffle(texts)
+    memory = imported(db, (_line(n, n, "user", t) for n, t in enumerate(texts[:size])), read=False)
+    store, backlog = Store(Database(str(db)), memory.user), Backlog()
+    learner = Learner(store, Reviser(store, _Indifferent()), "english")
+    while turns := store.read(lambda scope: backlog.following(scope, None, 500, notes=False)):
+        whole = ((t.message, t.message.text) for t in turns)
+        learner.keep(
+            backlog, [Reading(m, [Statement(0, len(t), t, "beliefs", 1.0)]) for m, t in whole]
+        )
+    store.database.close()
+    return memory
 
 
 def _remember(data: Path, folder: Path) -> None:
-    texts = list(
-        dict.fromkeys(text for group in groups() for said in group.later.values() for text in said)
-    )
-    random.Random(0).shuffle(texts)
     pairs = load_pairs(data)[:50]
     requests = [task["text"] for history in datasets.histories(data) for task in history["tasks"]]
     for size in (1_000, 10_000):
-        db = folder / f"beliefs-{size}.db"
-        with imported(
-            db, (_line(n, n, "user", t) for n, t in enumerate(texts[:size])), read=False
-        ) as memory:
-            store, filler = Store(Database(str(db)), memory.user), _Verbatim()
-            Learner(store, filler, Reviser(store, filler), "english").read_unread(silent)
-            store.database.close()
+        with filled(folder / f"beliefs-{size}.db", size) as memory:
             memory.remember("I am warming the model up")
             show(
                 f"One remember at {size:,} beliefs: ms",
@@ -136,7 +135,7 @@ def _search(data: Path, folder: Path) -> None:
 
 
 async def _schemas(memory: Memory) -> None:
-    async with Client(build_server(memory)) as client:
+    async with Client(build_server(lambda _: memory)) as client:
         tools = (await client.list_tools()).tools
     listed = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])
     show(f"Characters in the schemas of all {len(tools)} MCP tools", len(listed))

@@ -1,4 +1,5 @@
 import os
+import re
 import uuid
 
 import pytest
@@ -7,13 +8,19 @@ from sqlalchemy import make_url
 
 from anamnesis import Memory
 from tests.helpers import sql
+from tests.provider import Provider
 
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
     """No test sees the developer's own store or settings; the model cache is shared."""
-    for name in ("ANAMNESIS_DB", "ANAMNESIS_USER", "ANAMNESIS_EMBEDDER"):
-        monkeypatch.delenv(name, raising=False)
+    own = r"ANAMNESIS_(?!TEST)|\w+_API_KEY|AWS_|CLAUDE_CONFIG|CODEX_HOME|IDENTITY_DATA|APPDATA"
+    for name in [each for each in os.environ if re.match(own, each)]:
+        monkeypatch.delenv(name)
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "testing")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     for name in ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.setenv("HF_HUB_CACHE", HF_HUB_CACHE)
@@ -57,3 +64,10 @@ def local(file_db):
     """For behaviour in which the engine plays no part."""
     with Memory(file_db) as opened:
         yield opened
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    monkeypatch.setattr("anamnesis.providers.llm.FIRST_WAIT", 0.01)
+    with Provider() as server:
+        yield server

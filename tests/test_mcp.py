@@ -7,13 +7,14 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from anamnesis.cli.importing import EXAMPLE
-from anamnesis.mcp.server import ANSWER_CHARACTERS, build_server
+from anamnesis.mcp.server import build_server
+from anamnesis.mcp.tools import ANSWER_CHARACTERS
 from tests.helpers import COMMAND, texts
 
 
 def call(memory, tool, **arguments):
     async def ask():
-        async with Client(build_server(memory)) as client:
+        async with Client(build_server(lambda _: memory)) as client:
             return await client.call_tool(tool, arguments)
 
     result = asyncio.run(ask())
@@ -72,7 +73,7 @@ def test_a_real_client_is_answered_before_during_and_after_an_import(file_db, lo
 
 def test_the_tools_are_small_and_say_what_they_change(local):
     async def listed():
-        async with Client(build_server(local)) as client:
+        async with Client(build_server(lambda _: local)) as client:
             return (await client.list_tools()).tools
 
     tools = asyncio.run(listed())

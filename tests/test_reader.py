@@ -1,8 +1,8 @@
 import pytest
 
 from anamnesis.dates import stated_date
-from anamnesis.reading.screening import holds_secret
 from anamnesis.reading.wording import standing_alone
+from anamnesis.secrets import holds_secret
 from tests.helpers import day, line, texts, write_lines
 
 

@@ -1,13 +1,13 @@
 import io
 import json
 import random
-import zipfile
 
 import pytest
 
 from anamnesis import AnamnesisError, UnreadableHistory
 from anamnesis.sources import json_stream, read_history
 from anamnesis.sources.items import Conversation
+from tests.formats import zipped
 from tests.helpers import chat, day, line, texts, turn, write_json, write_lines
 
 ROOT = "00000000-0000-4000-8000-000000000000"
@@ -28,14 +28,6 @@ def said(path):
 
 def said_in(tmp_path, *turns):
     return said(write_json(tmp_path / "export.json", [chat("c", *turns)]))
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 CLEAN = json.dumps(EXPORT, ensure_ascii=False)

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -77,6 +78,22 @@ def _varied(message: MarkedMessage, shuffler: random.Random) -> MarkedMessage:
     if shuffler.random() < 0.1:
         text = text.replace("\n", " ")
     return replace(message, text=text)
+
+
+def _alone(message: MarkedMessage, shuffler: random.Random) -> Iterator[MarkedMessage]:
+    """Some claims as whole messages, since the written examples nearly all ask for something."""
+    for mark in message.marks:
+        start, end = mark.clause
+        clause = message.text[start:end]
+        names = [span for span in (mark.subject, mark.object) if span not in (None, (0, 0))]
+        is_whole = re.match(r"(I|We|we|My|Our)\b", clause) and all(s >= start for s, _ in names)
+        if is_whole and len(clause.split()) > 2 and shuffler.random() < 0.3:
+            subject, target = (
+                (span[0] - start, span[1] - start) if span in names else span
+                for span in (mark.subject, mark.object)
+            )
+            moved = replace(mark, clause=(0, len(clause)), subject=subject, object=target)
+            yield MarkedMessage(f"{clause}.", (moved,))
 
 
 def _heads() -> nn.ModuleDict:
@@ -155,7 +172,12 @@ def main() -> None:
     shuffler = random.Random(0)
     training = [message for message in messages if not is_held_out(message.text)]
     epochs = [
-        [example for message in training for example in examples_of(_varied(message, shuffler))]
+        [
+            example
+            for message in training
+            for each in (message, *_alone(message, shuffler))
+            for example in examples_of(_varied(each, shuffler))
+        ]
         for _ in range(EPOCHS)
     ]
     model, heads = adapted_deberta(), _heads()

@@ -58,6 +58,17 @@ def path(value: StrPath) -> Path:
     return Path(os.path.expanduser(value))  # noqa: PTH111 - Path's method fails on "~nobody".
 
 
+def paths(value: StrPath | Sequence[StrPath]) -> list[Path]:
+    listed = value if isinstance(value, list | tuple) and value else [value]
+    return [path(each) for each in listed]  # type: ignore[arg-type]
+
+
+def dollars(value: float | None) -> float | None:
+    if value is not None and not (isinstance(value, int | float) and value >= 0):
+        raise InvalidInput("The limit on cost must be a number of dollars from 0 up.")
+    return value
+
+
 def said_at(when: When | None) -> datetime:
     return times.now() if when is None else times.start_of(when)
 

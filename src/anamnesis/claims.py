@@ -10,15 +10,23 @@ from anamnesis.vocabulary import PERSON, Dimension, Origin
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """Characters of a message's text."""
+    """Characters of a message's text, and the claim that quotes them if one does."""
 
     message_id: str
     start: int
     end: int
+    reader: str = ""
+    claim_id: str = ""
 
     def overlaps(self, other: "Span") -> bool:
         same_message = self.message_id == other.message_id
         return same_message and self.start < other.end and other.start < self.end
+
+    def stands_for(self, other: "Span") -> bool:
+        """An LLM may draw two facts from the same words, and a decision on one spares the other."""
+        return self.overlaps(other) and (
+            self.reader != other.reader or self.claim_id == other.claim_id
+        )
 
     def checksum(self, text: str) -> int:
         return zlib.crc32(text[self.start : self.end].encode())
@@ -46,7 +54,15 @@ class Statement:
     relation: str | None = None
     object: str | None = None
     project: str | None = None
+    wording: str | None = None
+    """The relation in the reader's own words."""
+    english: str | None = None
     stated: StatedDate | None = None
+
+    @property
+    def meaning(self) -> str:
+        """What the local models, which know only English, are given."""
+        return self.english or self.text
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +81,7 @@ class Claim:
 
     @property
     def span(self) -> Span:
-        return Span(self.message_id, self.statement.start, self.statement.end)
+        return Span(self.message_id, self.statement.start, self.statement.end, self.reader, self.id)
 
     @property
     def order(self) -> tuple[datetime, int, str, int, str]:

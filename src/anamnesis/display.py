@@ -3,12 +3,22 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from anamnesis.records import AuditEntry, Belief, Hit, Message, Month, Scene, Triple, Why
-from anamnesis.text import one_line
+from anamnesis.records import (
+    AuditEntry,
+    Belief,
+    Hit,
+    ImportReport,
+    Message,
+    Month,
+    Scene,
+    Triple,
+    Why,
+)
+from anamnesis.text import counted, one_line
 from anamnesis.vocabulary import DIMENSIONS
 
 EMPTY = (
-    "The memory is empty. Fill it with `anamnesis import PATH`, where PATH is a Claude.ai export, "
+    "The memory is empty. Fill it with `anamnesis import PATH`, where PATH is an export of chats, "
     'or with `anamnesis remember "..."`.'
 )
 TURN_CHARACTERS = 500
@@ -65,13 +75,13 @@ def triple(each: Triple) -> str:
 
 
 def author(message: Message) -> str:
-    return one_line(message.speaker or message.role, 40)
+    is_note = message.origin not in ("person", "assistant")
+    return one_line(message.speaker or (message.origin if is_note else message.role), 40)
 
 
 def place(message: Message) -> str:
-    return (
-        f"{day(message.at)}, {author(message)}, conversation {one_line(message.conversation, 80)}"
-    )
+    source, name = one_line(message.source, 40), one_line(message.conversation, 80)
+    return f"{day(message.at)}, {author(message)}, {source} conversation {name}"
 
 
 def hit(found: Hit) -> str:
@@ -136,3 +146,27 @@ def month(each: Month, limit: int | None = None) -> str:
             0, "Projects: " + "; ".join(one_line(name, 60) for name in each.projects[:limit])
         )
     return section(each.period, lines)
+
+
+def report(done: ImportReport) -> str:
+    erased = f", {done.erased_messages:,} that you erased" * bool(done.erased_messages)
+    lines = [
+        done.found
+        and f"Found {counted(done.found, 'conversation')}: {done.conversations:,} with text, "
+        f"{done.empty:,} empty, {done.failed:,} failed.\n"
+        f"They hold {counted(done.messages, 'message')}: {done.new_messages:,} new, "
+        f"{done.known_messages:,} already stored{erased}.",
+        done.notes and f"Found {counted(done.notes, 'note')}: memories, instructions and the like.",
+        done.read and f"Read {done.read:,} and drew {counted(done.new_beliefs, 'new belief')}.",
+        done.dropped_claims
+        and f"Dropped {counted(done.dropped_claims, 'claim')} as misquoted, doubtful or secret.",
+        done.not_english
+        and f"Drew nothing from {counted(done.not_english, 'message')} in other languages: the "
+        "local reader knows only English. `anamnesis reread --reader` can read them.",
+        done.unread and f"{counted(done.unread, 'message')} still to be read.",
+        done.usage and f"{counted(done.usage.requests, 'request')} to the provider: {done.usage}.",
+        done.reached_max_cost and "Stopped, since the next request could pass --max-cost.",
+        section("Skipped", (f"{one_line(kind)}: {n:,}" for kind, n in done.skipped.items())),
+        section("Note", (one_line(problem, 1000) for problem in done.problems)),
+    ]
+    return "\n".join(str(line) for line in lines if line) or "There was nothing to read."

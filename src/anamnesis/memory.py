@@ -1,17 +1,22 @@
 """The one front door. It checks arguments and wires the parts together."""
 
 import os
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from types import TracebackType
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from anamnesis import arguments, times
 from anamnesis.arguments import StrPath
-from anamnesis.ingest import dumps, erasing, indexing, pipeline
+from anamnesis.errors import NotFound
+from anamnesis.ingest import assisted, dumps, erasing, indexing, merging
 from anamnesis.ingest.learning import Learner, live_turn
+from anamnesis.ingest.pipeline import Pipeline
 from anamnesis.ingest.progress import Progress, silent
 from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS
-from anamnesis.reading.local import LocalReader
+from anamnesis.providers.chosen import Chosen
+from anamnesis.reading.llm import LlmReader
 from anamnesis.recall import briefing, evidence, graph, lookup, omission, summary, timeline
 from anamnesis.recall.held import HeldBeliefs, Selection
 from anamnesis.recall.search import Search
@@ -31,13 +36,16 @@ from anamnesis.records import (
     Scene,
     Stats,
     Triple,
+    UnreadBatch,
     Why,
 )
 from anamnesis.revision import decisions
 from anamnesis.revision.judge import LocalJudge
+from anamnesis.revision.llm_judge import LlmJudge
 from anamnesis.revision.reviser import Plan, Reviser
 from anamnesis.settings import load_settings
-from anamnesis.store import audit
+from anamnesis.sources import places
+from anamnesis.store import audit, messages
 from anamnesis.store.database import Database, Store
 from anamnesis.store.passages import Filters
 from anamnesis.times import When
@@ -56,17 +64,37 @@ class Memory:
     """
 
     def __init__(
-        self, db: StrPath | None = None, *, user: str | None = None, embedder: str | None = None
+        self,
+        db: StrPath | None = None,
+        *,
+        user: str | None = None,
+        embedder: str | None = None,
+        reader: str | None = None,
+        judge: str | None = None,
+        chat: str | None = None,
+        base_url: str | None = None,
+        price: str | None = None,
+        context: int | None = None,
+        concurrency: int | None = None,
     ) -> None:
-        settings = load_settings(
-            db=None if db is None else os.fspath(db), user=user, embedder=embedder
+        self._settings = settings = load_settings(
+            db=None if db is None else os.fspath(db),
+            user=user,
+            embedder=embedder,
+            reader=reader,
+            judge=judge,
+            chat=chat,
+            base_url=base_url,
+            price=price,
+            context=context,
+            concurrency=concurrency,
         )
         self.user = arguments.text(settings.user, "user")
-        self._chosen_embedder = settings.embedder and arguments.choice(
-            settings.embedder, "embedder", list(EMBEDDERS)
-        )
+        self._providers = Chosen(settings)
+        self._chosen_embedder = settings.embedder and self._embedder_named(settings.embedder)
         self._store = Store(Database(settings.db), self.user)
-        self._reviser = Reviser(self._store, LocalJudge())
+        llm = self._providers.judge
+        self._reviser = Reviser(self._store, LlmJudge(llm) if llm else LocalJudge())
         self._held = HeldBeliefs(self._store)
         self._search = Search(self._store)
 
@@ -86,16 +114,46 @@ class Memory:
 
     def import_history(
         self,
-        path: StrPath,
+        path: StrPath | Sequence[StrPath],
         read: bool = True,
         *,
         dry_run: bool = False,
+        max_cost: float | None = None,
         progress: Progress = silent,
     ) -> ImportReport:
-        """Adds what is new in an export or a dump. `read=False` draws no beliefs."""
-        return pipeline.import_history(
-            self._store, self._learner(), arguments.path(path), progress, read=read, dry_run=dry_run
-        )
+        """Adds what is new in one or more exports, or a dump. `read=False` draws no beliefs."""
+        pipeline = self._pipeline(max_cost, progress)
+        return pipeline.import_history(arguments.paths(path), read=read, dry_run=dry_run)
+
+    def reread(
+        self, *, dry_run: bool = False, max_cost: float | None = None, progress: Progress = silent
+    ) -> ImportReport:
+        """Reads every stored message that this memory's reader has not read."""
+        return self._pipeline(max_cost, progress).reread(dry_run=dry_run)
+
+    def next_unread(self) -> UnreadBatch | None:
+        """For a caller that has a model of its own. None once it has read everything."""
+        return self._store.read(assisted.next_batch)
+
+    def submit_claims(self, batch_id: str, claims: list[dict[str, Any]]) -> ImportReport:
+        """Checks and keeps what the caller's model drew from a batch."""
+        return assisted.submit(self._store, self._learner(), batch_id, claims)
+
+    def merge(
+        self, other: StrPath, *, user: str | None = None, progress: Progress = silent
+    ) -> ImportReport:
+        """Folds in another store's memory of `user`, with its corrections and erasures."""
+        with closing(Database(os.fspath(other), create=False)) as database:
+            theirs = Store(database, arguments.text(user or self.user, "user"))
+            if not theirs.read(lambda scope: scope.counters.revision):
+                raise NotFound(f"{database.backend.location} holds no user {theirs.user!r}.")
+            report = merging.merge(self._store, theirs, self._reviser, self._embedder(), progress)
+        return self._scrubbed(report)
+
+    @staticmethod
+    def usual_histories() -> dict[Path, str]:
+        """Paths on this machine that look like histories, each with its assistant's name."""
+        return places.usual_histories()
 
     def add_message(
         self,
@@ -110,7 +168,7 @@ class Memory:
         """Stores one turn and, if it is the person's, draws beliefs from it."""
         turn = live_turn(
             arguments.text(text, "message"),
-            arguments.choice(role, "role", ROLES),
+            "person" if arguments.choice(role, "role", ROLES) == "user" else "assistant",
             arguments.said_at(at),
             "live",
             arguments.text(conversation, "conversation"),
@@ -118,7 +176,7 @@ class Memory:
         )
         indexing.add_messages(self._store, [turn], self._embedder())
         if read and role == "user":
-            self._learner().read([turn])
+            self._pipeline().read_one(turn.message)
         return turn.message
 
     def remember(
@@ -143,6 +201,7 @@ class Memory:
         query: str | None = None,
         name: str | None = None,
         dimension: str | None = None,
+        source: str | None = None,
         include_forgotten: bool = False,
     ) -> list[Belief]:
         """What was true `as_of` a date, as the memory held it at `known_at`; both default to now.
@@ -157,6 +216,10 @@ class Memory:
         else:
             query, embedder = arguments.text(query, "query"), self._embedder()
             found = lookup.on_subject(self._held.described(selection, embedder), query, embedder)
+        if source is not None:
+            told = arguments.text(source, "source")
+            cited = self._store.read(lambda scope: messages.beliefs_from(scope, told))
+            found = [belief for belief in found if belief.id in cited]
         return found if name is None else lookup.naming(found, arguments.text(name, "name"))
 
     def why(self, belief_id: str) -> Why:
@@ -276,22 +339,36 @@ class Memory:
 
     def reindex(self, embedder: str | None = None, *, progress: Progress = silent) -> int:
         """Changes to another embedder, or finishes a change. Returns the messages indexed."""
-        target = embedder or self._chosen_embedder or self.stats().embedder
-        self._chosen_embedder = arguments.choice(target, "embedder", list(EMBEDDERS))
-        return indexing.reindex(self._store, self._chosen_embedder, progress)
+        target = self._embedder_named(embedder) if embedder else self._chosen_embedder
+        target = target or arguments.choice(self.stats().embedder, "embedder", list(EMBEDDERS))
+        count = indexing.reindex(self._store, target, progress)
+        self._chosen_embedder = target
+        return count
 
     def doctor(self, *, repair: bool = False) -> list[Finding]:
         """What is wrong with the store or the models, after any repair. Empty if all is well."""
         embedder = self._store.read(lambda scope: scope.counters.embedder)
         if repair:
+            if embedder not in (None, *EMBEDDERS):
+                self._embedder()  # A repair sends messages to it, which needs the user's word.
             doctor.repair(self._store, self._reviser, embedder)
         return doctor.examine(self._store, embedder or self._chosen_embedder or DEFAULT_EMBEDDER)
+
+    def _embedder_named(self, name: str) -> str:
+        if ":" in name:
+            return self._providers.embedder_name(name)
+        return arguments.choice(name, "embedder", [*EMBEDDERS, "PROVIDER:MODEL"])
 
     def _embedder(self) -> str:
         return indexing.embedder_in_use(self._store, self._chosen_embedder)
 
     def _learner(self) -> Learner:
-        return Learner(self._store, LocalReader(), self._reviser, self._embedder())
+        return Learner(self._store, self._reviser, self._embedder())
+
+    def _pipeline(self, max_cost: float | None = None, progress: Progress = silent) -> Pipeline:
+        reader = LlmReader(self._providers.reader) if self._providers.reader else None
+        limits = self._settings.concurrency, arguments.dollars(max_cost)
+        return Pipeline(self._store, self._learner(), reader, *limits, progress)
 
     def _revise(self, plan: Plan[T]) -> T:
         return self._reviser.revise(self._embedder(), plan)
@@ -299,6 +376,6 @@ class Memory:
     def _belief(self, belief_id: str) -> Belief:
         return self._store.read(lambda scope: evidence.belief(scope, belief_id))
 
-    def _scrubbed(self, erased: Erasure) -> Erasure:
+    def _scrubbed(self, result: T) -> T:
         self._store.database.scrub()
-        return erased
+        return result

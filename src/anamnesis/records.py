@@ -18,6 +18,7 @@ class Message:
     speaker: str | None
     text: str
     at: datetime
+    origin: Origin
     attachments: str = ""
 
 
@@ -46,7 +47,7 @@ class Belief:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`quote` is `message.text[start:end]`."""
+    """`quote` is `message.text[start:end]`. `wording` is the relation in the reader's words."""
 
     quote: str
     message: Message
@@ -54,6 +55,7 @@ class Evidence:
     end: int
     origin: Origin
     reader: str
+    wording: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,10 +205,51 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Usage:
+    """What was asked of providers. `cost` is in US dollars, and None if a price is unknown."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return self._plus(other, 1)
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        return self._plus(other, -1)
+
+    def _plus(self, other: "Usage", sign: int) -> "Usage":
+        is_unknown = self.cost is None and other.cost is None
+        return Usage(
+            self.requests + sign * other.requests,
+            self.input_tokens + sign * other.input_tokens,
+            self.output_tokens + sign * other.output_tokens,
+            None if is_unknown else (self.cost or 0) + sign * (other.cost or 0),
+        )
+
+    def __str__(self) -> str:
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        return tokens if self.cost is None else f"{tokens}, ${self.cost:.{2 + (self.cost < 1)}f}"
+
+
+@dataclass(frozen=True)
+class UnreadBatch:
+    """Messages for the caller's own model to read. `unread` counts these and all that remain."""
+
+    id: str
+    instructions: str
+    transcript: str
+    unread: int
+
+
+@dataclass(frozen=True)
 class ImportReport:
     """`found` is `conversations + empty + failed`, and `messages` is the three counts after it.
 
-    `read`, `not_english` and `unread` count the person's messages, earlier imports' included.
+    `notes` are memories and instructions that came beside the conversations. `read`,
+    `not_english` and `unread` count messages, earlier imports' included; `failed_reads` are among
+    the unread. In a dry run `usage` is an estimate.
     """
 
     found: int = 0
@@ -217,10 +260,15 @@ class ImportReport:
     new_messages: int = 0
     known_messages: int = 0
     erased_messages: int = 0
+    notes: int = 0
     read: int = 0
     not_english: int = 0
     unread: int = 0
+    failed_reads: int = 0
+    dropped_claims: int = 0
     new_beliefs: int = 0
+    usage: Usage | None = None
+    reached_max_cost: bool = False
     skipped: dict[str, int] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     expected_seconds: int | None = None

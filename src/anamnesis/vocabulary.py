@@ -11,6 +11,7 @@ Ruling = Literal["same", "replaces", "unsure", "independent"]
 
 ROLES: tuple[Role, ...] = get_args(Role)
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
+RULINGS: tuple[Ruling, ...] = get_args(Ruling)
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 
 PERSON = "user"
@@ -22,6 +23,8 @@ RELATIONS = (
     "dislikes", "avoids", "values", "fears", "feels", "has_partner", "has_child", "has_parent",
     "has_sibling", "has_relative", "has_friend", "has_colleague", "has_pet", "knows",
 )  # fmt: skip
+RELATED = "related_to"
+"""Stands for any relation of an LLM's or another tool's that the vocabulary lacks."""
 
 FACETS = (
     "allergy", "diet", "food", "drink", "cooking", "health", "medication", "mobility", "senses",

@@ -4,11 +4,12 @@ import inspect
 import json
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, is_dataclass
 from datetime import datetime
 from functools import wraps
+from inspect import Parameter
 from typing import Annotated, Any
 
 import typer
@@ -48,15 +49,17 @@ class Invocation:
 
     def __init__(self, db: str | None, user: str | None, as_json: bool) -> None:
         self.db, self.user, self.as_json = db, user, as_json
+        self.chosen: dict[str, Any] = {}
+        """Settings that the command's own options give."""
         self._memory: Memory | None = None
 
     @property
     def settings(self) -> Settings:
-        return load_settings(db=self.db, user=self.user)
+        return load_settings(db=self.db, user=self.user, **self.chosen)
 
     @property
     def memory(self) -> Memory:
-        self._memory = self._memory or Memory(self.db, user=self.user)
+        self._memory = self._memory or Memory(self.db, user=self.user, **self.chosen)
         return self._memory
 
     def hint(self, words: str) -> str:
@@ -92,22 +95,42 @@ def _root(
     pass
 
 
-def command(name: str | None = None) -> Callable[[Callable[..., Result | None]], None]:
-    """Registers a function whose first argument is the `Invocation`."""
+def _setting(kind: type, metavar: str, help: str) -> Any:
+    return Annotated[kind | None, typer.Option(metavar=metavar, help=help)]
+
+
+_SETTINGS = {
+    "reader": _setting(str, "PROVIDER:MODEL", "An LLM to read with. Messages are sent to it."),
+    "judge": _setting(str, "PROVIDER:MODEL", "An LLM for what the local judge is unsure of."),
+    "chat": _setting(str, "PROVIDER:MODEL", "The LLM that answers, if not the reader."),
+    "embedder": _setting(str, "NAME", "english, multilingual or PROVIDER:MODEL."),
+    "base_url": _setting(str, "URL", "Where the provider's API is."),
+    "price": _setting(str, "IN/OUT", "The model's price in dollars for a million tokens."),
+    "context": _setting(int, "TOKENS", "The size of the model's context window."),
+    "concurrency": _setting(int, "N", "How many requests run at once."),
+}
+READING = ("reader", "judge", "embedder", "base_url", "price", "context", "concurrency")
+
+
+def command(
+    name: str | None = None, settings: Sequence[str] = (), within: typer.Typer = app
+) -> Callable[[Callable[..., Result | None]], None]:
+    """Registers a function whose first argument is the `Invocation`, with options for settings."""
 
     def register(function: Callable[..., Result | None]) -> None:
         def shared(
-            *, context: typer.Context, db: Db = None, user: User = None, as_json: Json = False
+            *, call: typer.Context, db: Db = None, user: User = None, as_json: Json = False
         ) -> None: ...
 
         @wraps(function)
         def run(
-            context: typer.Context, db: str | None, user: str | None, as_json: bool, **own: Any
+            call: typer.Context, db: str | None, user: str | None, as_json: bool, **own: Any
         ) -> None:
-            outer = context.find_root().params
+            outer = call.find_root().params
             invocation = Invocation(
                 outer["db"] if db is None else db, outer["user"] if user is None else user, as_json
             )
+            invocation.chosen = {each: own.pop(each) for each in settings}
             try:
                 result = function(invocation, **own)
             finally:
@@ -121,11 +144,15 @@ def command(name: str | None = None) -> Callable[[Callable[..., Result | None]],
         signature = inspect.signature(function)
         parameters = [
             *list(signature.parameters.values())[1:],
+            *(
+                Parameter(each, Parameter.KEYWORD_ONLY, default=None, annotation=_SETTINGS[each])
+                for each in settings
+            ),
             *inspect.signature(shared).parameters.values(),
         ]
         run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = function.__annotations__ | shared.__annotations__
-        app.command(name)(run)
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        within.command(name)(run)
 
     return register
 
@@ -157,10 +184,11 @@ def progress_bars() -> Iterator[Callable[[str, int, int | None], None]]:
     stages: dict[str, TaskID] = {}
 
     def report(stage: str, done: int, total: int | None) -> None:
-        if stage not in stages:
+        name = stage.partition(":")[0]
+        if name not in stages:
             bars.start()
-            stages[stage] = bars.add_task(stage.capitalize(), total=total)
-        bars.update(stages[stage], completed=done, total=total)
+            stages[name] = bars.add_task("", total=total)
+        bars.update(stages[name], description=stage.capitalize(), completed=done, total=total)
 
     try:
         yield report

@@ -11,6 +11,7 @@ from anamnesis.text import counted
 from anamnesis.vocabulary import DIMENSIONS
 
 AsOf = Annotated[str | None, typer.Option(metavar="DATE", help="What was true on this date.")]
+Source = Annotated[str | None, typer.Option(help="Such as claude-ai, chatgpt, gemini or codex.")]
 KnownAt = Annotated[
     str | None, typer.Option(metavar="DATE", help="What the memory held on this date.")
 ]
@@ -25,6 +26,7 @@ def beliefs(
     run: Invocation,
     query: Annotated[str | None, typer.Argument(help="Only those on this subject.")] = None,
     dimension: Annotated[str | None, typer.Option(help=f"One of {', '.join(DIMENSIONS)}.")] = None,
+    source: Source = None,
     as_of: AsOf = None,
     known_at: KnownAt = None,
     include_ended: Annotated[bool, typer.Option("--include-ended", help="Ended ones too.")] = False,
@@ -39,6 +41,7 @@ def beliefs(
         include_ended,
         query=query,
         dimension=dimension,
+        source=source,
         include_forgotten=include_forgotten,
     )
     text = "\n".join(map(display.belief, found)) if query else display.by_dimension(found)
@@ -66,7 +69,7 @@ def search(
     limit: Limit = 10,
     since: Since = None,
     until: Until = None,
-    source: Annotated[str | None, typer.Option(help="Such as claude-ai or jsonl.")] = None,
+    source: Source = None,
     role: Annotated[str | None, typer.Option(help="user or assistant.")] = None,
     conversation: Annotated[str | None, typer.Option(metavar="ID", help="Only this one.")] = None,
 ) -> Result:

@@ -12,7 +12,7 @@ from anamnesis.records import Belief
 from anamnesis.text import counted, one_line
 
 
-@command()
+@command(settings=["judge", "base_url"])
 def remember(
     run: Invocation,
     text: str,

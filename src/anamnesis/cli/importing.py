@@ -7,36 +7,85 @@ from typing import Annotated
 import typer
 
 from anamnesis import display
-from anamnesis.cli.app import Invocation, Result, command, progress_bars
+from anamnesis.cli.app import READING, Invocation, Result, command, progress_bars
+from anamnesis.errors import InvalidInput
+from anamnesis.memory import Memory
 from anamnesis.records import Belief, ImportReport
 from anamnesis.text import counted, one_line
 
 EXAMPLE = Path(__file__).parent.parent / "example" / "conversations.json"
 EXAMPLE_REQUEST = "Book a Thai dinner for Friday"
 BELIEFS_SHOWN = 6
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Count; write and send nothing.")]
+MaxCost = Annotated[float | None, typer.Option(metavar="DOLLARS", help="Spend no more than this.")]
 
 
-@command("import")
+@command("import", READING)
 def import_(
     run: Invocation,
-    path: Annotated[str, typer.Argument(help="A Claude.ai export, JSON Lines or a dump.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and write nothing.")] = False,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH]...", help="Exports or transcripts. With none, it looks."),
+    ] = None,
+    dry_run: DryRun = False,
     read: Annotated[bool, typer.Option(help="Draw beliefs from the messages.")] = True,
+    max_cost: MaxCost = None,
 ) -> Result:
-    """Import a history, and draw beliefs from it."""
+    """Import histories, and draw beliefs from them."""
+    if not (paths := paths or _chosen_histories()):
+        return Result(ImportReport(), "Nothing was chosen, so nothing was read.")
     store = run.settings.db
     if dry_run and "://" not in store and not Path(store).expanduser().exists():
         run.db = ":memory:"
     with progress_bars() as progress:
-        report = run.memory.import_history(path, read, dry_run=dry_run, progress=progress)
-    if report.expected_seconds is not None:
-        seconds = report.expected_seconds
+        report = run.memory.import_history(
+            paths, read, dry_run=dry_run, max_cost=max_cost, progress=progress
+        )
+    return _reported(run, report)
+
+
+def _chosen_histories() -> list[str]:
+    if not (found := Memory.usual_histories()):
+        raise InvalidInput("No histories were found in the usual places. Give a path to import.")
+    lines = (f"{name}: {one_line(str(path))}" for path, name in found.items())
+    typer.echo(display.section("Found, and not yet read", lines), err=True)
+    return [
+        str(path) for path in found if typer.confirm(f"Import {one_line(str(path))}?", err=True)
+    ]
+
+
+@command(settings=READING)
+def reread(run: Invocation, dry_run: DryRun = False, max_cost: MaxCost = None) -> Result:
+    """Read the stored messages again, with a better reader."""
+    with progress_bars() as progress:
+        return _reported(
+            run, run.memory.reread(dry_run=dry_run, max_cost=max_cost, progress=progress)
+        )
+
+
+@command()
+def merge(
+    run: Invocation,
+    other: Annotated[str, typer.Argument(metavar="PATH|URL")],
+    other_user: Annotated[str | None, typer.Option(metavar="NAME", help="If not --user.")] = None,
+) -> Result:
+    """Fold in another store, with its corrections and erasures."""
+    with progress_bars() as progress:
+        return _reported(run, run.memory.merge(other, user=other_user, progress=progress))
+
+
+def _reported(run: Invocation, report: ImportReport) -> Result:
+    if (seconds := report.expected_seconds) is not None:
         wait = (
             counted(seconds, "second") if seconds < 100 else counted(round(seconds / 60), "minute")
         )
-        return Result(
-            report, f"{_counts(report)}\nNothing was written. The import would take about {wait}."
+        text = f"{display.report(report)}\nNothing was written or sent. It would take about {wait}."
+        return Result(report, text)
+    if report.failed_reads or report.reached_max_cost:
+        text = (
+            f"{display.report(report)}\nAll messages are searchable. Run it again to read the rest."
         )
+        return Result(report, text, failed=bool(report.failed_reads))
     sample = _sample(run.memory.beliefs())
     steps = {f"why {belief.id}": "shows where a belief came from" for belief in sample[:1]}
     steps |= {"beliefs": "lists them all"} if sample else {'search "..."': "searches the messages"}
@@ -46,33 +95,9 @@ def import_(
     )
     return Result(
         report,
-        display.joined(_counts(report), display.beliefs("Some of the beliefs", sample), following),
-    )
-
-
-def _counts(report: ImportReport) -> str:
-    lines = [
-        f"Found {counted(report.found, 'conversation')}: {report.conversations:,} with text, "
-        f"{report.empty:,} empty, {report.failed:,} failed.",
-        f"They hold {counted(report.messages, 'message')}: {report.new_messages:,} new, "
-        f"{report.known_messages:,} already stored"
-        + (f", {report.erased_messages:,} that you erased." if report.erased_messages else "."),
-    ]
-    if report.read:
-        lines.append(
-            f"Read {report.read:,} of yours and drew {counted(report.new_beliefs, 'new belief')}."
-        )
-    if report.not_english:
-        lines.append(
-            f"Drew nothing from {counted(report.not_english, 'message')} in other languages, which "
-            "stay searchable: the local reader knows only English."
-        )
-    if report.unread:
-        lines.append(f"{report.unread:,} of yours are still to be read.")
-    skipped = (f"{one_line(kind)}: {count:,}" for kind, count in report.skipped.items())
-    problems = (one_line(problem, 1000) for problem in report.problems)
-    return display.joined(
-        *lines, display.section("Skipped", skipped), display.section("Note", problems)
+        display.joined(
+            display.report(report), display.beliefs("Some of the beliefs", sample), following
+        ),
     )
 
 
@@ -90,7 +115,7 @@ def demo(run: Invocation) -> Result:
     with progress_bars() as progress:
         report = run.memory.import_history(EXAMPLE, progress=progress)
     held = run.memory.beliefs(include_ended=True)
-    parts = [_counts(report), display.by_dimension(held)]
+    parts = [display.report(report), display.by_dimension(held)]
     if ended := next((belief for belief in held if belief.superseded_by), None):
         parts.append(f"$ anamnesis why {ended.id}\n{display.why(run.memory.why(ended.id))}")
     parts.append(
@@ -105,4 +130,4 @@ def serve(run: Invocation) -> None:
     """Serve the memory to an assistant, as MCP on stdio."""
     from anamnesis.mcp.server import build_server
 
-    build_server(run.memory).run()
+    build_server(lambda _: run.memory).run()

@@ -30,10 +30,12 @@ def dump(
     )
 
 
-@command()
+@command(settings=["base_url"])
 def reindex(
     run: Invocation,
-    embedder: Annotated[str | None, typer.Argument(help="english or multilingual.")] = None,
+    embedder: Annotated[
+        str | None, typer.Argument(help="english, multilingual or PROVIDER:MODEL.")
+    ] = None,
 ) -> Result:
     """Change to another embedder, or finish a change."""
     with progress_bars() as progress:

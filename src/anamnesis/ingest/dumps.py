@@ -11,7 +11,8 @@ from typing import Any, TextIO
 
 from anamnesis.errors import InvalidInput
 from anamnesis.records import ImportReport
-from anamnesis.sources.documents import Document, single_document
+from anamnesis.sources.archives import single_document
+from anamnesis.sources.documents import Document
 from anamnesis.store import dump
 from anamnesis.store.database import Store
 

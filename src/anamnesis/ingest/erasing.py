@@ -1,7 +1,7 @@
 """Destroys a belief, a conversation or a user, and lets the fold mend what is left."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from anamnesis.claims import Claim, Span
@@ -30,26 +30,35 @@ def erase_belief(
     echo = _any_of([*wordings, *(claim.statement.text for claim in doomed.values())])
     fold.erase(doomed)
 
-    # A remembered statement is nothing but its quote, so its message goes too.
-    whole = [each.conversation for each in quoted.values() if each.source == messages.REMEMBERED]
+    # A remembered or imported statement is nothing but its quote, so its message goes too.
+    whole = [each.id for each in quoted.values() if _is_statement(each)]
     changed = [
         blanked
         for message in nearby
-        if message.conversation not in whole
+        if message.id not in whole
         and (blanked := _blanked(message, doomed.values(), echo, ledger)) != message
     ]
-    indexed = passages_of(changed, embedder)
+    rewrite = rewriting(changed, {k: echo.sub(_blank, v) for k, v in titles.items()}, embedder)
 
     def destroy(write: Write) -> Erasure:
-        erasing.rewrite(
-            write, changed, {name: echo.sub(_blank, title) for name, title in titles.items()}
-        )
-        passages.replace(write, embedder, [message.id for message in changed], indexed)
-        erasing.erase_conversations(write, whole)
+        rewrite(write)
+        erasing.erase_messages(write, whole)
         write.audit("erase", belief_id)
         return Erasure(1, len(changed) + len(whole))
 
     return destroy
+
+
+def rewriting(
+    changed: Sequence[Message], titles: Mapping[str, str], embedder: str
+) -> Callable[[Write], None]:
+    indexed = passages_of(changed, embedder)
+
+    def rewrite(write: Write) -> None:
+        erasing.rewrite(write, changed, titles)
+        passages.replace(write, embedder, [message.id for message in changed], indexed)
+
+    return rewrite
 
 
 def _surroundings(
@@ -60,6 +69,10 @@ def _surroundings(
     names = {message.conversation for message in quoted.values()}
     nearby = [message for name in names for message in messages.in_conversation(scope, name)]
     return quoted, nearby, messages.titles(scope, names)
+
+
+def _is_statement(message: Message) -> bool:
+    return message.source == messages.REMEMBERED or message.origin == "imported"
 
 
 def _any_of(wordings: Sequence[str]) -> re.Pattern[str]:
@@ -91,17 +104,21 @@ def erase_conversation(fold: Fold, store: Store, conversation: str) -> Callable[
             f"No conversation has the id '{one_line(conversation, 60)}'. "
             "`anamnesis why` and `anamnesis search` show the ids."
         )
+    return erase_messages(fold, [message.id for message in found])
+
+
+def erase_messages(fold: Fold, ids: Sequence[str]) -> Callable[[Write], Erasure]:
     ledger = fold.ledger
-    doomed = {claim.id for message in found for claim in ledger.in_message(message.id)}
+    doomed = {claim.id for each in ids for claim in ledger.in_message(each)}
     touched = {ledger.belief_id(each) for each in doomed}
     gone = [each for each in touched if all(claim.id in doomed for claim in ledger.mentions(each))]
     fold.erase(doomed)
 
     def destroy(write: Write) -> Erasure:
-        erasing.erase_conversations(write, [conversation])
-        for erased_id in (*sorted(gone), *(message.id for message in found)):
+        erasing.erase_messages(write, ids)
+        for erased_id in (*sorted(gone), *ids):
             write.audit("erase", erased_id)
-        return Erasure(len(gone), len(found))
+        return Erasure(len(gone), len(ids))
 
     return destroy
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from anamnesis.errors import StoreError
 from anamnesis.ingest.progress import Progress
-from anamnesis.models.embedder import DEFAULT_EMBEDDER, embedder
+from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, belief_embedder, embedder
 from anamnesis.models.terms import pack_terms, terms
 from anamnesis.recall.passages import PASSAGE_CHARACTERS, passage_end, searchable
 from anamnesis.records import Message
@@ -29,6 +29,11 @@ def embedder_in_use(store: Store, chosen: str | None) -> str:
         raise StoreError(
             f"This memory was indexed with the {counters.embedder} embedder, and {chosen} is set. "
             f"Remove the setting, or run `anamnesis reindex {chosen}`."
+        )
+    if not chosen and counters.embedder not in (None, *EMBEDDERS):
+        raise StoreError(
+            f"This memory was indexed with {counters.embedder}. Name it in the embedder setting, "
+            "or run `anamnesis reindex english`."
         )
     return counters.embedder or chosen or DEFAULT_EMBEDDER
 
@@ -58,6 +63,8 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
 
 def add_messages(store: Store, turns: Sequence[Turn], embedder_name: str) -> int:
     """Returns how many were new when the transaction ran; another import may be under way."""
+    if not turns:
+        return 0
     indexed = passages_of([turn.message for turn in turns], embedder_name)
 
     def work(write: Write) -> int:
@@ -74,7 +81,8 @@ def add_messages(store: Store, turns: Sequence[Turn], embedder_name: str) -> int
 
 def reindex(store: Store, target: str, progress: Progress) -> int:
     """Gives every message and claim the target's vectors, a batch to a transaction."""
-    model = embedder(target)
+    model = belief_embedder(target)
+    embedder(target).embed("A wrong key or model stops here, before anything is changed.")
 
     def switch(write: Write, *, reindexing: bool) -> None:
         write.audit("reindex")

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -11,14 +11,18 @@ from anamnesis.claims import Claim, Span, Statement
 from anamnesis.errors import InvalidInput
 from anamnesis.ingest.indexing import passages_of
 from anamnesis.ingest.progress import Progress
-from anamnesis.models.embedder import embedder
-from anamnesis.reading.reader import Page, Reader
-from anamnesis.reading.screening import holds_secret
+from anamnesis.models.embedder import belief_embedder
+from anamnesis.reading import local
+from anamnesis.reading.notes import read_note
+from anamnesis.reading.reader import Reading
 from anamnesis.records import Message
 from anamnesis.revision import decisions
 from anamnesis.revision.fold import Fold
+from anamnesis.revision.ledger import Ledger
 from anamnesis.revision.reviser import Reviser
+from anamnesis.secrets import holds_secret
 from anamnesis.store import messages, passages
+from anamnesis.store.backlog import LOCAL, Backlog
 from anamnesis.store.database import Store
 from anamnesis.store.messages import Turn
 from anamnesis.store.scope import Scope, Write
@@ -28,11 +32,12 @@ BATCH_MESSAGES = 96
 EARLIER_TURNS = 30
 REPORTED_CONFIDENCE = 0.8
 """For a statement that the person did not make themselves."""
+_UNREAD = Backlog()
 
 
 def live_turn(
     text: str,
-    role: Role,
+    origin: Origin,
     at: datetime,
     source: str,
     conversation: str | None,
@@ -40,69 +45,109 @@ def live_turn(
 ) -> Turn:
     """A message that comes from no file. Of two given the same time, the later call is later."""
     message_id = ids.fresh()
+    role: Role = "user" if origin == "person" else "assistant"
     message = Message(
-        message_id, message_id, conversation or message_id, source, role, speaker, text, at
+        message_id, message_id, conversation or message_id, source, role, speaker, text, at, origin
     )
     return Turn(message, time.time_ns() // 1000)
 
 
-def _claim(turn: Turn, statement: Statement, origin: Origin, reader: str) -> Claim:
-    message = turn.message
-    claim_id = ids.digest(message.id, statement.start, statement.end, reader, length=10)
-    checksum = Span(message.id, statement.start, statement.end).checksum(message.text)
-    return Claim(
-        claim_id, message.id, message.at, turn.position, origin, reader, checksum, statement
-    )
+def _claim(turn: Turn, statement: Statement, reader: str) -> Claim:
+    message, span = turn.message, Span(turn.message.id, statement.start, statement.end)
+    claim_id = ids.digest(message.id, span.start, span.end, reader, statement.text, length=10)
+    place = (message.id, message.at, turn.position)
+    return Claim(claim_id, *place, message.origin, reader, span.checksum(message.text), statement)
+
+
+def _successors(ledger: Ledger, claims: Sequence[Claim]) -> dict[str, str]:
+    """For each claim of another reader's on the same words, the new one that shares most."""
+
+    def shared(old: Claim, new: Claim) -> int:
+        return min(old.span.end, new.span.end) - max(old.span.start, new.span.start)
+
+    pairs = [(old, new) for new in claims for old in ledger.quoting(new.span)]
+    pairs.sort(key=lambda pair: shared(*pair))
+    return {old.id: new.id for old, new in pairs if old.reader != new.reader}
+
+
+def add_claims(fold: Fold, drawn: Iterable[Claim], embedder: str) -> None:
+    """Claims on words that another reader has quoted take the place of that reader's."""
+    ledger = fold.ledger
+
+    def is_wanted(claim: Claim) -> bool:
+        # The local reader never sets an LLM's work aside.
+        is_outranked = claim.reader == LOCAL and any(
+            each.reader != LOCAL for each in ledger.quoting(claim.span)
+        )
+        return not (is_outranked or ledger.knows(claim.id))
+
+    # The parts of a long message overlap, and may give one claim twice.
+    claims = list({each.id: each for each in drawn if is_wanted(each)}.values())
+    fold.withdraw(_successors(ledger, claims))
+    fold.add(claims, belief_embedder(embedder).embed_all([c.statement.meaning for c in claims]))
 
 
 class Learner:
-    def __init__(self, store: Store, reader: Reader, reviser: Reviser, embedder_name: str) -> None:
+    def __init__(self, store: Store, reviser: Reviser, embedder_name: str) -> None:
         self._store = store
-        self._reader = reader
         self._reviser = reviser
         self.embedder = embedder_name
 
-    def read_unread(self, progress: Progress) -> Counter[str]:
-        """Counts the messages by the result of reading them."""
-        total, _ = self._store.read(messages.unread_size)
+    def read_backlog(
+        self, backlog: Backlog, progress: Progress, *, notes_only: bool = False
+    ) -> Counter[str]:
+        """With the local reader. Counts the messages by the result of reading them."""
+        total = None if notes_only else self._store.read(backlog.size)[0]
         results: Counter[str] = Counter()
-        for batch in self._unread():
-            progress("reading", results.total(), total)
-            results += self.read(batch)
-        if total:
-            progress("reading", total, total)
-        return results
-
-    def _unread(self) -> Iterator[list[Turn]]:
         batch: list[Turn] = []
 
         def following(scope: Scope) -> list[Turn]:
-            return messages.next_unread(scope, batch[-1] if batch else None, BATCH_MESSAGES)
+            last = batch[-1] if batch else None
+            return backlog.following(scope, last, BATCH_MESSAGES, notes=notes_only)
 
         while batch := self._store.read(following):
-            yield batch
+            progress("reading", results.total(), total)
+            results += self.read_locally([turn.message for turn in batch], backlog)
+        if results:
+            progress("reading", results.total(), results.total())
+        return results
 
-    def read(self, turns: Sequence[Turn]) -> Counter[str]:
-        pages = self._store.read(
-            lambda scope: [
-                Page(t.message, messages.earlier_words(scope, t, EARLIER_TURNS)) for t in turns
+    def read_locally(self, found: Sequence[Message], backlog: Backlog = _UNREAD) -> Counter[str]:
+        def fetch(scope: Scope) -> tuple[list[Turn], list[local.Page]]:
+            turns = messages.turns_by_id(scope, (each.id for each in found)).values()
+            notes = [turn for turn in turns if turn.labels or turn.message.origin != "person"]
+            return notes, [
+                local.Page(turn.message, messages.earlier_words(scope, turn, EARLIER_TURNS))
+                for turn in turns
+                if turn not in notes
             ]
-        )
-        readings = dict(zip((t.message.id for t in turns), self._reader.read(pages), strict=True))
+
+        notes, pages = self._store.read(fetch)
+        readings = [*local.read(pages), *(read_note(each.message, each.labels) for each in notes)]
+        return self.keep(backlog, readings)
+
+    def keep(self, backlog: Backlog, readings: Sequence[Reading]) -> Counter[str]:
+        """Stores any reader's claims together with its checkpoint."""
+
+        def unchanged(scope: Scope) -> list[tuple[Turn, Reading]]:
+            """Those that no other process has read or erased meanwhile."""
+            pending = backlog.pending(scope, (each.message.id for each in readings))
+            turns = messages.turns_by_id(scope, pending)
+            pairs = ((turns.get(each.message.id), each) for each in readings)
+            return [(turn, each) for turn, each in pairs if turn and turn.message == each.message]
 
         def plan(fold: Fold) -> Callable[[Write], Counter[str]]:
-            unread = self._store.read(lambda scope: messages.still_unread(scope, turns))
-            claims = [
-                _claim(turn, statement, "person", self._reader.name)
-                for turn in unread
-                for statement in readings[turn.message.id].statements
-            ]
-            fold.add(claims, embedder(self.embedder).embed_all([c.statement.text for c in claims]))
-            results = {turn.message.id: readings[turn.message.id].result for turn in unread}
+            fresh = self._store.read(unchanged)
+            drawn = (
+                _claim(turn, statement, backlog.reader)
+                for turn, reading in fresh
+                for statement in reading.statements
+            )
+            add_claims(fold, drawn, self.embedder)
 
             def mark(write: Write) -> Counter[str]:
-                messages.mark_read(write, self._reader.name, results)
-                return Counter(results.values())
+                backlog.mark(write, [(t.message.id, r.result, r.upto) for t, r in fresh])
+                return Counter(reading.result for _, reading in fresh)
 
             return mark
 
@@ -113,15 +158,13 @@ class Learner:
         is_testimony = origin == "person"
         if not is_testimony and holds_secret(text):
             raise InvalidInput("That looks like a password or a key, so it was not stored.")
-        turn = live_turn(
-            text, "user" if is_testimony else "assistant", at, messages.REMEMBERED, None
-        )
-        statement = self._reader.label(turn.message)
+        turn = live_turn(text, origin, at, messages.REMEMBERED, None)
+        statement = local.label(turn.message, 0, len(text))
         if not is_testimony:
             statement = replace(statement, confidence=REPORTED_CONFIDENCE)
-        claim = _claim(turn, statement, origin, messages.REMEMBERED)
+        claim = _claim(turn, statement, messages.REMEMBERED)
         indexed = passages_of([turn.message], self.embedder)
-        vectors = embedder(self.embedder).embed(text)[None]
+        vectors = belief_embedder(self.embedder).embed(text)[None]
 
         def plan(fold: Fold) -> Callable[[Write], str]:
             ledger = fold.ledger

@@ -4,12 +4,14 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import Protocol
 
 import numpy as np
 from tokenizers import Truncation
 
 from anamnesis.models.hub import Published
 from anamnesis.models.runtime import WEIGHTS, Checkpoint, Floats, Graph, load_tokenizer, unit
+from anamnesis.providers.embedder import ProviderEmbedder
 
 EMBEDDERS = {
     "english": Published(
@@ -30,7 +32,13 @@ WIDTH = 384
 MAX_TOKENS = 256
 
 
-class Embedder:
+class Embedder(Protocol):
+    def embed(self, text: str) -> Floats: ...
+
+    def embed_all(self, texts: Sequence[str]) -> Floats: ...
+
+
+class LocalEmbedder:
     """Embeds each text alone. A quantized graph scales by the whole batch, so a text's vector
     would otherwise depend on its neighbours, and beliefs on the order of import."""
 
@@ -63,4 +71,13 @@ class Embedder:
 
 @cache
 def embedder(name: str) -> Embedder:
-    return Embedder(name)
+    return LocalEmbedder(name) if name in EMBEDDERS else ProviderEmbedder(name, WIDTH)
+
+
+def local_name(name: str) -> str:
+    """Beliefs are ranked by heads, which are fitted to a local embedder."""
+    return name if name in EMBEDDERS else DEFAULT_EMBEDDER
+
+
+def belief_embedder(name: str) -> Embedder:
+    return embedder(local_name(name))

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from anamnesis.models.embedder import local_name
 from anamnesis.models.runtime import Floats, linear, load_shipped, sigmoid, softmax, unit
 
 TOPIC_SCALE = 1024
@@ -85,4 +86,4 @@ class Heads:
 
 @cache
 def heads(embedder: str) -> Heads:
-    return Heads(load_shipped(embedder))
+    return Heads(load_shipped(local_name(embedder)))

@@ -1,18 +1,20 @@
 """The local reader: the local model picks the clauses, and rules screen and word them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from anamnesis.claims import Statement
 from anamnesis.dates import stated_date
 from anamnesis.models.encoder import encoder
 from anamnesis.models.language import is_foreign
 from anamnesis.models.runtime import Floats
-from anamnesis.reading.reader import Page, Reading
-from anamnesis.reading.screening import holds_secret, in_role_play
+from anamnesis.reading.reader import Reading
+from anamnesis.reading.role_play import in_role_play
 from anamnesis.reading.spans import Clause, describe, find_clauses
 from anamnesis.reading.windows import Window, windows, without_code
 from anamnesis.reading.wording import standing_alone, trimmed
 from anamnesis.records import Message
+from anamnesis.secrets import holds_secret
 from anamnesis.text import ERASED
 from anamnesis.vocabulary import PERSON
 
@@ -20,33 +22,43 @@ LONGEST_CLAUSE = 240
 WINDOWS_AT_ONCE = 128
 
 
-class LocalReader:
-    name = "local"
+@dataclass(frozen=True)
+class Page:
+    """A message to read, and how the person's turns before it begin, oldest first."""
 
-    def read(self, pages: Sequence[Page]) -> list[Reading]:
-        readings = [
-            Reading("not_english" if is_foreign(without_code(page.message.text)) else "read")
-            for page in pages
-        ]
-        pending = [
-            (page.message, window, reading)
-            for page, reading in zip(pages, readings, strict=True)
-            if reading.result == "read" and not in_role_play(page.earlier, page.message.text)
-            for window in windows(page.message.text)
-        ]
-        for start in range(0, len(pending), WINDOWS_AT_ONCE):
-            some = pending[start : start + WINDOWS_AT_ONCE]
-            encoded = encoder("reader").encode([window.tokens for _, window, _ in some])
-            for (message, window, reading), tokens in zip(some, encoded, strict=True):
-                reading.statements.extend(_statements(message, window, tokens[window.first_tokens]))
-        return readings
+    message: Message
+    earlier: Sequence[str] = ()
 
-    def label(self, message: Message) -> Statement:
-        text, model = message.text, encoder("reader")
-        window = next(windows(text))
-        states = model.encode([window.tokens])[0][window.first_tokens]
-        clause = describe(model.heads, states, range(len(window.words)))
-        return _statement(message, window, clause, (0, len(text)), text, 1.0)
+
+def read(pages: Sequence[Page]) -> list[Reading]:
+    readings = [
+        Reading(page.message, is_foreign=is_foreign(without_code(page.message.text)))
+        for page in pages
+    ]
+    pending = [
+        (window, reading)
+        for page, reading in zip(pages, readings, strict=True)
+        if not reading.is_foreign and not in_role_play(page.earlier, page.message.text)
+        for window in windows(page.message.text)
+    ]
+    for start in range(0, len(pending), WINDOWS_AT_ONCE):
+        some = pending[start : start + WINDOWS_AT_ONCE]
+        encoded = encoder("reader").encode([window.tokens for window, _ in some])
+        for (window, reading), tokens in zip(some, encoded, strict=True):
+            states = tokens[window.first_tokens]
+            reading.statements.extend(_statements(reading.message, window, states))
+    return readings
+
+
+def label(message: Message, start: int, end: int) -> Statement:
+    """A stretch of the message as one statement, in its own words."""
+    alone, model = replace(message, text=message.text[start:end]), encoder("reader")
+    window = next(windows(alone.text))
+    states = model.encode([window.tokens])[0][window.first_tokens]
+    clause = describe(model.heads, states, range(len(window.words)))
+    statement = _statement(alone, window, clause, (start, end), alone.text, 1.0)
+    is_person = statement.subject.lower() in ("user", "the user")
+    return replace(statement, subject=PERSON) if is_person else statement
 
 
 def _statements(message: Message, window: Window, states: Floats) -> Iterator[Statement]:
@@ -86,7 +98,7 @@ def _statement(
         clause.relation,
         target,
         project if clause.dimension == "projects" else None,
-        stated_date(text, message.at),
+        stated=stated_date(text, message.at),
     )
 
 

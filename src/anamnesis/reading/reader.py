@@ -1,31 +1,23 @@
-"""What a reader is."""
+"""What every reader gives back."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal
 
 from anamnesis.claims import Statement
 from anamnesis.records import Message
 
 
 @dataclass(frozen=True)
-class Page:
-    """A message to read, and how the person's turns before it begin, oldest first."""
+class Reading:
+    """`upto` is how far into the message the reader came, if it reads in parts."""
 
     message: Message
-    earlier: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Reading:
-    result: Literal["read", "not_english"] = "read"
     statements: list[Statement] = field(default_factory=list)
+    is_foreign: bool = False
+    upto: int | None = None
 
-
-class Reader(Protocol):
-    name: str
-
-    def read(self, pages: Sequence[Page]) -> list[Reading]: ...
-
-    def label(self, message: Message) -> Statement:
-        """The whole message as one statement, in its own words."""
+    @property
+    def result(self) -> Literal["read", "partly", "not_english"]:
+        if self.is_foreign:
+            return "not_english"
+        return "read" if self.upto in (None, len(self.message.text)) else "partly"

@@ -30,7 +30,15 @@ def why(scope: Scope, belief_id: str) -> Why:
     for claim in claims:
         message, start, end = quoted[claim.message_id], claim.span.start, claim.span.end
         evidence.append(
-            Evidence(message.text[start:end], message, start, end, claim.origin, claim.reader)
+            Evidence(
+                message.text[start:end],
+                message,
+                start,
+                end,
+                claim.origin,
+                claim.reader,
+                claim.statement.wording,
+            )
         )
 
     def visible(*belief_ids: str | None) -> list[Belief]:

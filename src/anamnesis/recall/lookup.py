@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from anamnesis.models.embedder import embedder
+from anamnesis.models.embedder import belief_embedder
 from anamnesis.models.heads import heads
 from anamnesis.models.terms import query_terms, terms
 from anamnesis.recall.held import Described
@@ -20,7 +20,7 @@ def on_subject(held: Described, query: str, embedder_name: str) -> list[Belief]:
     """The most relevant first."""
     if not held.beliefs:
         return []
-    vector, model = embedder(embedder_name).embed(query), heads(embedder_name)
+    vector, model = belief_embedder(embedder_name).embed(query), heads(embedder_name)
     facets = model.beliefs(vector[None]).facets[0]
     scores = (
         held.traits.vectors @ vector

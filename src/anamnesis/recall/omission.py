@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
-from anamnesis.models.embedder import embedder
+from anamnesis.models.embedder import belief_embedder
 from anamnesis.models.heads import RequestTraits, heads
 from anamnesis.models.runtime import Floats
 from anamnesis.models.terms import query_terms, terms
@@ -41,7 +41,7 @@ class Weighed:
 def weigh(held: Described, request: str, embedder_name: str, now: datetime) -> Weighed | None:
     """None if the answer is the same whoever asks."""
     model = heads(embedder_name)
-    traits = model.request(embedder(embedder_name).embed(request))
+    traits = model.request(belief_embedder(embedder_name).embed(request))
     if traits.personal < model.number("personal.threshold") and not _names_someone(held, request):
         return None
     fresh = freshness(held, now)

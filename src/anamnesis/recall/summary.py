@@ -9,6 +9,7 @@ from anamnesis.recall.graph import triples
 from anamnesis.recall.timeline import timeline
 from anamnesis.records import Belief, Stats
 from anamnesis.store import beliefs, ledger, messages
+from anamnesis.store.backlog import Backlog
 from anamnesis.store.scope import Scope
 from anamnesis.vocabulary import DIMENSIONS
 
@@ -21,7 +22,7 @@ def stats(scope: Scope, held: Sequence[Belief], embedder: str) -> Stats:
     return Stats(
         conversations=conversations,
         messages=count,
-        unread=messages.unread_size(scope)[0],
+        unread=Backlog().size(scope)[0],
         current=len(current),
         ended=len(visible) - len(current),
         disputed=sum(bool(belief.disputed_by) for belief in current),

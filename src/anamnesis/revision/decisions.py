@@ -14,9 +14,12 @@ from anamnesis.store.scope import Write
 
 
 def resolve(ledger: Ledger, belief_id: str) -> str:
-    if tidy(belief_id) not in ledger.claims:
+    claim_id = tidy(belief_id)
+    while claim_id in ledger.successors:
+        claim_id = ledger.successors[claim_id]
+    if claim_id not in ledger.claims:
         raise no_such_belief(belief_id)
-    return ledger.belief_id(tidy(belief_id))
+    return ledger.belief_id(claim_id)
 
 
 def forget(fold: Fold, belief_id: str) -> Callable[[Write], str]:

@@ -1,8 +1,9 @@
 """The fold over the ledger. It visits the claims that a change touches, in the order said."""
 
 import heapq
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from anamnesis.claims import Claim, Decision, Outcome
 from anamnesis.models.runtime import Floats
@@ -12,7 +13,12 @@ from anamnesis.revision.ledger import Ledger
 from anamnesis.revision.projection import belief_of
 from anamnesis.revision.rules import Candidate, outcome_of
 
-Verdicts = Callable[[Sequence[Claim], Claim], list[Verdict]]
+
+class Verdicts(Protocol):
+    def __call__(self, earlier: Sequence[Claim], later: Claim) -> list[Verdict]: ...
+
+    def suggest(self, verdicts: Iterable[Verdict]) -> None:
+        """Verdicts given elsewhere, which spare the judge."""
 
 
 @dataclass
@@ -22,6 +28,8 @@ class Changes:
     claims: list[tuple[Claim, Floats]] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     erased: set[str] = field(default_factory=set)
+    withdrawn: dict[str, str] = field(default_factory=dict)
+    """Each claim that a re-read sets aside, and its successor."""
     outcomes: dict[str, tuple[Outcome, Outcome]] = field(default_factory=dict)
     """Each claim's outcome before and after."""
     beliefs: dict[str, Belief | None] = field(default_factory=dict)
@@ -33,7 +41,7 @@ class Fold:
     def __init__(self, ledger: Ledger, candidates: Candidates, verdicts: Verdicts) -> None:
         self.ledger = ledger
         self._candidates = candidates
-        self._verdicts = verdicts
+        self.verdicts = verdicts
         self._changes = Changes()
         self._touched: set[str] = set()
         self._queue: list[tuple[object, ...]] = []
@@ -55,7 +63,7 @@ class Fold:
         self._changes.decisions += decisions
         for decision in decisions:
             self.ledger.decide(decision)
-            for claim in self.ledger.quoting(decision.span):
+            for claim in self.ledger.meant_by(decision.span):
                 first = self.ledger.claims[self.ledger.belief_id(claim.id)]
                 self._touched.add(first.id)
                 if decision.kind in ("keep", "replace"):
@@ -63,14 +71,23 @@ class Fold:
         self._run()
 
     def erase(self, claim_ids: Collection[str]) -> None:
+        self._changes.erased.update(claim_ids)
+        self._remove(claim_ids)
+        self._run()
+
+    def withdraw(self, successors: Mapping[str, str]) -> None:
+        """`add` must follow, with the successors."""
+        self._changes.withdrawn |= successors
+        self.ledger.successors |= successors
+        self._remove(successors)
+
+    def _remove(self, claim_ids: Collection[str]) -> None:
         claims = [self.ledger.claims[each] for each in claim_ids]
         for claim in claims:
             self._settle(claim, Outcome())
             self._disturb(claim, claim)
         for claim in claims:
             self.ledger.remove(claim.id)
-        self._changes.erased.update(claim_ids)
-        self._run()
 
     def refresh(self, claim_ids: Iterable[str]) -> None:
         """Have these beliefs derived and stored again."""
@@ -88,6 +105,7 @@ class Fold:
             for mention in ledger.mentions(belief_id):
                 around.update(earlier for _, earlier in ledger.outcome(mention.id).links)
         changes.beliefs = {each: belief_of(ledger, each) for each in sorted(around)}
+        changes.beliefs |= dict.fromkeys(changes.withdrawn)
         changes.outcomes = {
             key: (before, after)
             for key, (before, after) in changes.outcomes.items()
@@ -104,7 +122,7 @@ class Fold:
 
     def _outcome(self, claim: Claim) -> Outcome:
         candidates = []
-        for verdict in self._verdicts(self._candidates.before(claim), claim):
+        for verdict in self.verdicts(self._candidates.before(claim), claim):
             mentions = self._mentions_before(verdict.earlier, claim)
             candidates.append(Candidate(mentions, self.ledger.kept_until(mentions), verdict))
         return outcome_of(claim, candidates, self._replaced_by(claim))
@@ -115,9 +133,9 @@ class Fold:
     def _replaced_by(self, claim: Claim) -> set[str]:
         ledger, replaced = self.ledger, set()
         for decision in ledger.replacements:
-            if not (decision.by and decision.by.overlaps(claim.span)):
+            if not (decision.by and decision.by.stands_for(claim.span)):
                 continue
-            for quoted in ledger.quoting(decision.span):
+            for quoted in ledger.meant_by(decision.span):
                 first = ledger.claims.get(ledger.belief_id(quoted.id))
                 if first and quoted.order < claim.order and self._candidates.is_held(first, claim):
                     kept = ledger.last_decision(self._mentions_before(first.id, claim), "keep")
@@ -147,7 +165,7 @@ class Fold:
         # These need not be near it: they were explicit, or proposed by another embedder.
         later += ledger.linked_to(belief.id)
         later += [
-            each for made in ledger.replacements if made.by for each in ledger.quoting(made.by)
+            each for made in ledger.replacements if made.by for each in ledger.meant_by(made.by)
         ]
         self._enqueue(each for each in later if each.order > since.order)
 

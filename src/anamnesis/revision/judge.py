@@ -24,7 +24,7 @@ class LocalJudge:
         open_ = [claim for claim in earlier if claim.id not in settled]
         if not open_:
             return evident
-        chances = compare([(claim.statement.text, later.statement.text) for claim in open_])
+        chances = compare([(claim.statement.meaning, later.statement.meaning) for claim in open_])
         return evident + [
             Verdict(claim.id, later.id, *_ruling(row), "local")
             for claim, row in zip(open_, chances, strict=True)
@@ -32,10 +32,10 @@ class LocalJudge:
 
 
 def _evident(earlier: Claim, later: Claim) -> Verdict | None:
-    if _plain(earlier.statement.text) == _plain(later.statement.text):
+    if _plain(earlier.statement.meaning) == _plain(later.statement.meaning):
         return Verdict(earlier.id, later.id, "same", 1.0, "wording")
     # The model reads only English, and its guess on anything else could end a true belief.
-    if is_foreign(earlier.statement.text) or is_foreign(later.statement.text):
+    if is_foreign(earlier.statement.meaning) or is_foreign(later.statement.meaning):
         return Verdict(earlier.id, later.id, "independent", 0.0, "language")
     return None
 

@@ -17,7 +17,9 @@ class Ledger:
         claims: Iterable[Claim],
         outcomes: Mapping[str, Outcome],
         decisions: Iterable[Decision],
+        successors: Mapping[str, str],
     ) -> None:
+        self.successors = dict(successors)
         self.claims: dict[str, Claim] = {}
         self._in_message: dict[str, set[str]] = defaultdict(set)
         self._outcomes: dict[str, Outcome] = {}
@@ -34,6 +36,9 @@ class Ledger:
     def add(self, claim: Claim) -> None:
         self.claims[claim.id] = claim
         self._in_message[claim.message_id].add(claim.id)
+
+    def knows(self, claim_id: str) -> bool:
+        return claim_id in self.claims or claim_id in self.successors
 
     def remove(self, claim_id: str) -> None:
         self._in_message[self.claims.pop(claim_id).message_id].remove(claim_id)
@@ -79,12 +84,16 @@ class Ledger:
     def quoting(self, span: Span) -> list[Claim]:
         return [claim for claim in self.in_message(span.message_id) if claim.span.overlaps(span)]
 
+    def meant_by(self, span: Span) -> list[Claim]:
+        """The claims that a decision on this span is about."""
+        return [claim for claim in self.in_message(span.message_id) if span.stands_for(claim.span)]
+
     def last_decision(self, mentions: Iterable[Claim], *kinds: str) -> Decision | None:
         about = (
             decision
             for claim in mentions
             for decision in self._decisions.get(claim.message_id, ())
-            if decision.kind in kinds and decision.span.overlaps(claim.span)
+            if decision.kind in kinds and decision.span.stands_for(claim.span)
         )
         return max(about, key=lambda decision: decision.at, default=None)
 

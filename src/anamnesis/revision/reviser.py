@@ -1,7 +1,7 @@
 """Commits changes to the ledger: judge outside a transaction, then write if nobody else has."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -43,6 +43,9 @@ class _Verdicts:
         self._judged: dict[tuple[str, str], Verdict] = {}
         self.unsaved: dict[tuple[str, str], Verdict] = {}
 
+    def suggest(self, verdicts: Iterable[Verdict]) -> None:
+        self._judged |= {(each.earlier, each.later): each for each in verdicts}
+
     def __call__(self, earlier: Sequence[Claim], later: Claim) -> list[Verdict]:
         if not earlier:
             return []
@@ -50,7 +53,7 @@ class _Verdicts:
         found = {verdict.earlier: verdict for verdict in stored}
         unseen = [claim for claim in earlier if claim.id not in found]
         if unjudged := [claim for claim in unseen if (claim.id, later.id) not in self._judged]:
-            self._judged |= {(v.earlier, v.later): v for v in self._judge.judge(unjudged, later)}
+            self.suggest(self._judge.judge(unjudged, later))
         for pair in ((claim.id, later.id) for claim in unseen):
             found[pair[0]] = self.unsaved[pair] = self._judged[pair]
         return [found[claim.id] for claim in earlier]
@@ -94,6 +97,7 @@ class Reviser:
                 erasing.erase_claims(write, changes.erased)
             result = remainder(write)
             ledger.add_claims(write, embedder, changes.claims)
+            ledger.set_successors(write, changes.withdrawn)
             ledger.add_verdicts(write, verdicts.unsaved.values())
             _store_results(write, changes)
             return result, write.revision
@@ -107,7 +111,9 @@ class Reviser:
         if loaded and (loaded.revision, loaded.embedder) == (revision, embedder):
             return loaded
         claims, vectors = ledger.all_claims(scope)
-        held = Ledger(claims, ledger.outcomes(scope), ledger.all_decisions(scope))
+        held = Ledger(
+            claims, ledger.outcomes(scope), ledger.all_decisions(scope), ledger.successors(scope)
+        )
         candidates = Candidates(held, heads(embedder))
         candidates.add(claims, vectors.reshape(-1, WIDTH))
         return _Loaded(revision, embedder, held, candidates)

@@ -1,34 +1,108 @@
-"""Files to conversations. A format is one module here and one entry in `SOURCES`."""
+"""Files to conversations. A format is one module here, or another package's entry point."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
 
-from anamnesis.errors import UnreadableHistory
-from anamnesis.sources import claude_ai, json_lines
-from anamnesis.sources.documents import Document, documents
-from anamnesis.sources.items import Item, Source
+from anamnesis.errors import AnamnesisError, UnreadableHistory
+from anamnesis.sources import (
+    belief_graph,
+    chatgpt,
+    claude_ai,
+    claude_ai_notes,
+    claude_code,
+    codex,
+    gemini,
+    gemini_workspace,
+    json_lines,
+)
+from anamnesis.sources.archives import documents
+from anamnesis.sources.documents import Document
+from anamnesis.sources.items import (
+    Conversation,
+    Item,
+    Note,
+    Notice,
+    Source,
+    Unreadable,
+    Utterance,
+    text_of,
+)
+from anamnesis.times import in_utc
 
-SOURCES: list[Source] = [claude_ai, json_lines]
+__all__ = ["Conversation", "Document", "Utterance"]
+
+_BUILT_IN: list[Source] = [
+    claude_ai, claude_ai_notes, chatgpt, gemini, gemini_workspace, claude_code, codex,
+    belief_graph, json_lines,
+]  # fmt: skip
 
 
 def read_history(path: Path) -> Iterator[Item]:
     """All that the file, folder or archive at `path` holds, without loading it whole."""
-    recognised = False
+    is_recognised, is_takeout, errors = False, False, []
     for document in documents(path):
-        if source := _source_of(document):
-            recognised = True
-            yield from source.read(document)
-    if not recognised:
+        if isinstance(document, UnreadableHistory):
+            errors.append(str(document))
+            continue
+        is_takeout |= any(each in document.name for each in ("Takeout/", "gemini_gems_data"))
+        source = None
+        try:
+            source = next((each for each in _sources() if each.recognises(document)), None)
+            is_recognised |= source is not None
+            for item in source.read(document) if source else ():
+                yield replace(item, saved_at=document.saved_at) if isinstance(item, Note) else item
+        except UnreadableHistory as error:
+            if document.is_expected:
+                raise
+            if source:
+                yield Unreadable(document.name, str(error).removeprefix(f"{document.name} "))
+    if not is_recognised:
+        advice = gemini.HOW_TO_EXPORT if is_takeout or "takeout" in path.name.lower() else _GIVE
         raise UnreadableHistory(
-            f"{path} holds no conversations in a known format. Give a Claude.ai export (the ZIP, "
-            "its folder or conversations.json), or JSON Lines with one message a line."
+            " ".join([f"{path} holds no conversations in a known format.", *errors[:1], advice])
         )
+    yield from map(Notice, errors)
 
 
-def _source_of(document: Document) -> Source | None:
-    try:
-        return next((source for source in SOURCES if source.recognises(document.head)), None)
-    except UnreadableHistory:
-        if document.is_expected:
-            raise
-        return None
+_GIVE = (
+    "Give an export from Claude.ai, ChatGPT or Gemini, transcripts from Claude Code or Codex, "
+    "or JSON Lines with one message a line."
+)
+
+
+@cache
+def _sources() -> list[Source]:
+    return [*_BUILT_IN, *(_Plugin(each.name) for each in entry_points(group="anamnesis.sources"))]
+
+
+class _Plugin:
+    """Another package's source, whose text is made safe and whose faults are named as its own."""
+
+    def __init__(self, name: str) -> None:
+        self._entry = entry_points(group="anamnesis.sources")[name]
+
+    def recognises(self, document: Document) -> bool:
+        try:
+            return bool(self._entry.load().recognises(document))
+        except Exception as error:
+            raise self._blamed(error) from error
+
+    def read(self, document: Document) -> Iterator[Item]:
+        try:
+            for each in self._entry.load().read(document):
+                said = [replace(m, text=text_of(m.text), at=in_utc(m.at)) for m in each.messages]
+                spoken = [message for message in said if message.text.strip()]
+                yield replace(each, title=text_of(each.title), messages=spoken)
+        except Exception as error:
+            raise self._blamed(error) from error
+
+    def _blamed(self, error: Exception) -> AnamnesisError:
+        if isinstance(error, AnamnesisError):
+            return error
+        return UnreadableHistory(
+            f"The source {self._entry.name} ({self._entry.value}) failed with "
+            f"{type(error).__name__}. Upgrade or uninstall its package."
+        )

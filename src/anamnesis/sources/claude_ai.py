@@ -1,13 +1,13 @@
 """Claude.ai exports, from 2024 on: chats, design chats and the download list."""
 
 import re
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterator
 from pathlib import Path
 
 from anamnesis.ids import digest
 from anamnesis.sources.documents import Document, Record
 from anamnesis.sources.items import (
+    EARLIEST,
     Broken,
     Conversation,
     Item,
@@ -19,6 +19,7 @@ from anamnesis.sources.items import (
     text_of,
     time_of,
 )
+from anamnesis.sources.trees import active_branch
 from anamnesis.vocabulary import Role
 
 NAME = "claude-ai"
@@ -36,8 +37,10 @@ _NOT_THE_ANSWER = re.compile(
 )
 
 
-def recognises(head: Sequence[Record]) -> bool:
-    return any("chat_messages" in each or "data_files" in each or _is_design(each) for each in head)
+def recognises(document: Document) -> bool:
+    return any(
+        {"chat_messages", "data_files"} & each.keys() or _is_design(each) for each in document.head
+    )
 
 
 def _is_design(record: Record) -> bool:
@@ -50,22 +53,22 @@ def read(document: Document) -> Iterator[Item]:
             if not isinstance(record, dict):
                 raise Broken("it is not a JSON object")
             if "data_files" in record:
-                yield from _missing_downloads(record, Path(document.name).parent)
+                yield from _missing_downloads(record, document)
             else:
                 yield _conversation(record)
         except Broken as error:
             yield Unreadable(f"{document.name}, conversation {number}", str(error))
 
 
-def _missing_downloads(manifest: Record, folder: Path) -> Iterator[Notice]:
+def _missing_downloads(manifest: Record, document: Document) -> Iterator[Notice]:
     names = [
         Path(text_of(each.get("filename"))).name for each in objects_in(manifest["data_files"])
     ]
-    present = {path.name for path in folder.glob("*")}
+    present = document.neighbours()
     if missing := [name for name in names if name not in present]:
         yield Notice(f"The download list names ZIPs to fetch from Claude.ai: {', '.join(missing)}.")
     elif names:
-        yield Notice(f"The download list holds no chats itself; they are in {folder}.")
+        yield Notice("The download list holds no chats itself; they are in the ZIPs beside it.")
 
 
 def _conversation(record: Record) -> Conversation:
@@ -76,6 +79,7 @@ def _conversation(record: Record) -> Conversation:
     branch = _active_branch(nodes, text_of(record.get("current_leaf_message_uuid")))
     times = (time_of(each.get("created_at")) for each in (record, *branch))
     at = next(filter(None, times), None)
+    name = name_of(record.get("uuid")) or digest(at, *(node.get("uuid") for node in nodes[:1]))
     messages: list[Utterance] = []
     skipped: list[str] = []
     for position, node in enumerate(branch):
@@ -89,16 +93,14 @@ def _conversation(record: Record) -> Conversation:
             if at is None:
                 raise Broken("it has no readable time")
             key = name_of(node.get("uuid")) or digest(position, at, role)
-            messages.append(Utterance(key, key, role, text, at, position, None, attachments))
-    name = name_of(record.get("uuid")) or digest(
-        record.get("created_at"), *(m.key for m in messages[:1])
-    )
+            messages.append(
+                Utterance(f"{name} {key}", key, role, text, at, position, None, attachments)
+            )
     title = text_of(record.get("name") or record.get("title"))
     return Conversation(NAME, name, title, messages, skipped)
 
 
 def _active_branch(nodes: list[Record], leaf: str) -> list[Record]:
-    """Edits and retries are siblings in one array, so walk back from the newest leaf."""
     if not any(node.get("parent_message_uuid") for node in nodes):
         return nodes
     places = {text_of(node.get("uuid")): place for place, node in enumerate(nodes)}
@@ -109,17 +111,12 @@ def _active_branch(nodes: list[Record], leaf: str) -> list[Record]:
         # A parent that the file lacks must not cut off all that came before it.
         return -1 if named in (_ROOT, "") else places.get(named, place - 1)
 
-    def recency(place: int) -> tuple[datetime, int]:
-        return time_of(nodes[place].get("created_at")) or datetime.min.replace(tzinfo=UTC), place
-
-    everywhere = set(range(len(nodes)))
-    leaves = everywhere - set(map(parent, everywhere))
-    place = places.get(leaf, max(leaves or everywhere, key=recency))
-    visited: dict[int, Record] = {}
-    while place >= 0 and place not in visited:
-        visited[place] = nodes[place]
-        place = parent(place)
-    return list(visited.values())[::-1]
+    branch = active_branch(
+        {place: parent(place) for place in range(len(nodes))},
+        places.get(leaf),
+        lambda place: time_of(nodes[place].get("created_at")) or EARLIEST,
+    )
+    return [nodes[place] for place in branch]
 
 
 def _words(node: Record, role: Role, skipped: list[str]) -> str:

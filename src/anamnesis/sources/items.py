@@ -1,6 +1,6 @@
 """What a source is, and what it yields."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Protocol
@@ -8,14 +8,15 @@ from typing import Any, Protocol
 from anamnesis.sources.documents import Document, Record
 from anamnesis.text import storable
 from anamnesis.times import in_utc
-from anamnesis.vocabulary import Role
+from anamnesis.vocabulary import Origin, Role
 
 NAME_LIMIT = 300
+EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
 class Utterance:
-    """`key` tells it from every other message of its conversation, in any export."""
+    """`key` is the same in every copy of it, and no other message of its source has it."""
 
     key: str
     source_id: str
@@ -25,6 +26,10 @@ class Utterance:
     position: int
     speaker: str | None = None
     attachments: str = ""
+
+    @property
+    def origin(self) -> Origin:
+        return "person" if self.role == "user" else "assistant"
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,34 @@ class Notice:
     text: str
 
 
-Item = Conversation | Unreadable | Notice
+@dataclass(frozen=True)
+class Skipped:
+    kind: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """A memory, an instruction or a belief that came beside the conversations.
+
+    With `labels`, which are fields of a `Statement`, the whole text is one statement.
+    """
+
+    source: str
+    kind: str
+    origin: Origin
+    text: str
+    at: datetime | None = None
+    labels: dict[str, Any] | None = None
+    mention: int = 0
+    attachments: str = ""
+    saved_at: datetime = EARLIEST
+
+
+Item = Conversation | Note | Skipped | Unreadable | Notice
 
 
 class Source(Protocol):
-    def recognises(self, head: Sequence[Record]) -> bool: ...
+    def recognises(self, document: Document) -> bool: ...
 
     def read(self, document: Document) -> Iterator[Item]: ...
 
@@ -77,8 +105,22 @@ def name_of(value: Any) -> str:
     return name
 
 
+def object_in(value: Any) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def values_in(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def objects_in(value: Any) -> list[Record]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+    return [each for each in values_in(value) if isinstance(each, dict)]
+
+
+def records_of(document: Document) -> Iterator[Record | Skipped]:
+    """For a log, whose last line may be half written."""
+    for value in document.values():
+        yield value if isinstance(value, dict) else Skipped("unfinished or damaged line")
 
 
 def time_of(value: Any) -> datetime | None:

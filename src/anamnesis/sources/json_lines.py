@@ -1,7 +1,7 @@
 """Plain JSON Lines, one message a line: `conversation`, `id`, `role`, `text`, `at`, `speaker`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from anamnesis.ids import digest
 from anamnesis.sources.documents import Document, Record
@@ -24,8 +24,8 @@ _MACHINE_ROLES = ("system", "developer", "tool")
 _NUMBERED = re.compile(r"(?![0-9a-f-]{8,}$)(?:.*\D)?(\d{1,9})")
 
 
-def recognises(head: Sequence[Record]) -> bool:
-    return any({"conversation", "role", "text"} <= record.keys() for record in head)
+def recognises(document: Document) -> bool:
+    return any({"conversation", "role", "text"} <= record.keys() for record in document.head)
 
 
 def read(document: Document) -> Iterator[Item]:
@@ -63,7 +63,7 @@ def _one_turn(record: Record, conversation: str, number: int) -> Conversation:
     numbered = _NUMBERED.fullmatch(source_id) if record.get("id") is not None else None
     position = 2 * (int(numbered[1]) if numbered else number) + (role == "assistant")
     # Ids in files that people write are often just 1, 2, 3, so they alone tell nothing apart.
-    key = digest(source_id, at, role)
+    key = digest(conversation, source_id, at, role)
     speaker = name_of(record.get("speaker")) or None
     return Conversation(
         NAME, conversation, "", [Utterance(key, source_id, role, text, at, position, speaker)]

@@ -26,10 +26,8 @@ class BadLine:
     number: int
 
 
-def json_values(stream: TextIO) -> Iterator[Any]:
-    """The items of an array, the lines of JSON Lines, or a single object."""
-    opening = stream.read(4096)
-    stream.seek(0)
+def json_values(stream: TextIO, opening: str) -> Iterator[Any]:
+    """`opening` is how the stream begins; a compressed one cannot be wound back."""
     if opening.lstrip().startswith("["):
         stream.read(opening.index("[") + 1)
         return _values(stream, closing="]")
@@ -40,7 +38,7 @@ def json_values(stream: TextIO) -> Iterator[Any]:
 def _lines(stream: TextIO) -> Iterator[Any]:
     for number, line in enumerate(iter(lambda: stream.readline(RECORD_LIMIT), ""), 1):
         if len(line) == RECORD_LIMIT:
-            raise _too_large()
+            raise too_large()
         # Joining files leaves a byte-order mark at the start of each.
         if line := line.strip().lstrip("\ufeff"):
             try:
@@ -62,7 +60,7 @@ def _values(stream: TextIO, closing: str | None) -> Iterator[Any]:
             if error.pos < len(buffer) - 16 and not error.msg.startswith("Unterminated"):
                 raise Malformed(f"is not valid JSON in record {count + 1}") from None
             if len(buffer) - at >= RECORD_LIMIT:
-                raise _too_large() from None
+                raise too_large() from None
             more = stream.read(max(CHUNK, len(buffer) - at))
             if not more and closing is None and at == len(buffer):
                 return
@@ -76,5 +74,5 @@ def _values(stream: TextIO, closing: str | None) -> Iterator[Any]:
             yield value
 
 
-def _too_large() -> Malformed:
+def too_large() -> Malformed:
     return Malformed(f"holds a record larger than the limit of {RECORD_LIMIT // 2**20} MB")

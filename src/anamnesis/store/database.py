@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import Connection, inspect
@@ -22,7 +23,9 @@ DEADLINE_SECONDS = 60
 
 
 class Database:
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, *, create: bool = True) -> None:
+        if not create and "://" not in location and not Path(location).expanduser().is_file():
+            raise StoreError(f"There is no store at {location}. Check the path.")
         self.backend = _backend(location)
         self._closed = False
         try:

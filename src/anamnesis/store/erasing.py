@@ -1,17 +1,22 @@
 """The only statements that destroy what a person said."""
 
 from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
 
-from sqlalchemy import func
-
-from anamnesis.ids import digest
 from anamnesis.records import Message
-from anamnesis.store import schema
-from anamnesis.store.schema import beliefs, conversations, erasures, messages
+from anamnesis.store import schema, tombstones
+from anamnesis.store.schema import beliefs, conversations, messages
 from anamnesis.store.scope import Write, chunks
 
 
 def erase_claims(write: Write, ids: Collection[str]) -> None:
+    """With them go the claims that earlier readers drew from the same words."""
+    old, erased = schema.claims, schema.claims.alias()
+    same_message = (erased.c.user_id == old.c.user_id) & (erased.c.message_id == old.c.message_id)
+    overlaps = (old.c.start < erased.c.end) & (erased.c.start < old.c.end)
+    query = write.select(old, old.c.id).join(erased, same_message)
+    query = query.where(old.c.successor != "", overlaps | (old.c.successor == erased.c.id))
+    ids = {*ids, *(row.id for row in write.among(query, erased.c.id, ids))}
     for table in (schema.links, schema.verdicts):
         write.delete_among(table, "later", ids)
         write.delete_among(table, "earlier", ids)
@@ -31,33 +36,38 @@ def erase_claims(write: Write, ids: Collection[str]) -> None:
 def rewrite(write: Write, changed: Iterable[Message], titles: Mapping[str, str]) -> None:
     for each in changed:
         write.update(
-            messages, messages.c.id == each.id, text=each.text, attachments=each.attachments
+            messages,
+            messages.c.id == each.id,
+            text=each.text,
+            attachments=each.attachments,
+            labels=None,
         )
     for name, title in titles.items():
         write.update(conversations, conversations.c.id == name, title=title)
 
 
-def erase_conversations(write: Write, names: Collection[str]) -> None:
-    """Their claims must be gone already."""
-    for name in names:
-        own = messages.c.conversation == name
-        ids = write.run(write.select(messages, messages.c.id).where(own)).scalars().all()
-        last = write.run(write.select(messages, func.max(messages.c.at)).where(own)).scalar_one()
-        for table in (schema.passages, schema.readings, schema.decisions):
-            write.delete_among(table, "message_id", ids)
-        write.delete_among(schema.decisions, "by_message_id", ids)
-        write.delete(messages, own)
-        write.delete(conversations, conversations.c.id == name)
-        write.delete(erasures, erasures.c.conversation_digest == digest(name))
-        write.insert(
-            erasures, [{"conversation_digest": digest(name), "until": max(last, write.now)}]
-        )
+def erase_messages(write: Write, ids: Collection[str]) -> None:
+    """Their claims must be gone already. A conversation goes with its last message."""
+    query = write.select(messages, messages.c.conversation, messages.c.at)
+    until: dict[str, datetime] = {}
+    for name, at in write.among(query, messages.c.id, ids):
+        until[name] = max(at, until.get(name, write.now))
+    for table in (schema.passages, schema.readings, schema.decisions):
+        write.delete_among(table, "message_id", ids)
+    write.delete_among(schema.decisions, "by_message_id", ids)
+    write.delete_among(messages, "id", ids)
+    gone = until.keys() - {row[0] for row in write.among(query, messages.c.conversation, until)}
+    write.delete_among(conversations, "id", gone)
+    tombstones.add(
+        write,
+        {tombstones.of_message(each): write.now for each in ids}
+        | {tombstones.of_conversation(name): until[name] for name in gone},
+    )
     write.set_counters(rewrite_revision=write.revision)
 
 
 def erase_user(write: Write) -> None:
     for table in (schema.audit, schema.links, schema.verdicts, beliefs, schema.claims):
         write.delete(table)
-    names = write.run(write.select(conversations, conversations.c.id)).scalars().all()
-    erase_conversations(write, names)
+    erase_messages(write, write.run(write.select(messages, messages.c.id)).scalars().all())
     write.set_counters(name=None, embedder=None, reindexing=False, ledger_revision=write.revision)

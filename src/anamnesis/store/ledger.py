@@ -15,6 +15,7 @@ from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
 
 Vectors = NDArray[np.float32]
 _STATEMENT = [name for name in Statement.__dataclass_fields__ if name != "stated"]
+_SPAN = list(Span.__dataclass_fields__)
 _VERDICT = list(Verdict.__dataclass_fields__)
 
 
@@ -43,7 +44,7 @@ def _claim(row: AnyRow) -> Claim:
 
 
 def all_claims(scope: Scope) -> tuple[list[Claim], Vectors]:
-    rows = scope.run(_select_claims(scope)).all()
+    rows = scope.run(_select_claims(scope).where(claims.c.successor.is_(None))).all()
     return [_claim(row) for row in rows], unpack(b"".join(row[-1] for row in rows))
 
 
@@ -76,10 +77,25 @@ def add_claims(write: Write, embedder: str, added: Iterable[tuple[Claim, Vectors
     write.insert(claims, rows)
 
 
+def successors(scope: Scope) -> dict[str, str]:
+    query = scope.select(claims, claims.c.id, claims.c.successor)
+    return {row.id: row.successor for row in scope.run(query.where(claims.c.successor != ""))}
+
+
+def set_successors(write: Write, withdrawn: Mapping[str, str]) -> None:
+    for claim_id, successor in withdrawn.items():
+        either = (claims.c.id == claim_id) | (claims.c.successor == claim_id)
+        own = write.select(claims, claims.c.message_id).where(claims.c.id == claim_id)
+        message_id = write.run(own).scalar_one()
+        write.update(claims, claims.c.message_id == message_id, either, successor=successor)
+        write.audit("reread", claim_id, successor)
+
+
 def unembedded(scope: Scope, embedder: str) -> list[tuple[str, str]]:
     """The id and text of each claim whose vector is another embedder's."""
-    query = scope.select(claims, claims.c.id, claims.c.text).where(claims.c.embedder != embedder)
-    return [(row.id, row.text) for row in scope.run(query)]
+    query = scope.select(claims, claims.c.id, claims.c.text, claims.c.english)
+    rows = scope.run(query.where(claims.c.embedder != embedder))
+    return [(row.id, row.english or row.text) for row in rows]
 
 
 def set_embeddings(write: Write, embedder: str, vectors: Mapping[str, Vectors]) -> None:
@@ -114,7 +130,9 @@ def set_outcomes(write: Write, changed: Mapping[str, Outcome]) -> None:
 
 
 def founder(scope: Scope, claim_id: str) -> str:
-    """A claim that once began a belief may since have joined an earlier one."""
+    """A claim that once began a belief may since have been read again, or joined another."""
+    successor = scope.select(claims, claims.c.successor).where(claims.c.id == claim_id)
+    claim_id = scope.run(successor).scalar() or claim_id
     query = scope.select(links, links.c.earlier).where(links.c.later == claim_id)
     return scope.run(query.where(links.c.action == "merge")).scalar() or claim_id
 
@@ -140,23 +158,22 @@ def all_decisions(scope: Scope) -> list[Decision]:
     return [
         Decision(
             row.kind,
-            Span(row.message_id, row.start, row.end),
+            Span(*(getattr(row, name) for name in _SPAN)),
             row.at,
             row.until,
-            row.by_message_id and Span(row.by_message_id, row.by_start, row.by_end),
+            row.by_message_id and Span(*(getattr(row, f"by_{name}") for name in _SPAN)),
         )
         for row in scope.run(scope.select(decisions).order_by(decisions.c.at))
     ]
 
 
 def add_decisions(write: Write, added: Iterable[Decision]) -> None:
-    parts = ("message_id", "start", "end")
     write.insert(
         decisions,
         (
             {"id": ids.fresh(), "kind": each.kind, "at": each.at, "until": each.until}
-            | {name: getattr(each.span, name) for name in parts}
-            | {f"by_{name}": getattr(each.by, name, None) for name in parts}
+            | {name: getattr(each.span, name) for name in _SPAN}
+            | {f"by_{name}": getattr(each.by, name, None) for name in _SPAN}
             for each in added
         ),
     )

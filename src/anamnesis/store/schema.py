@@ -68,7 +68,9 @@ messages = Table(
     _required("at", Moment),
     _required("position", BigInteger),  # Orders turns that share a time.
     _required("text"),
+    _required("origin"),
     _required("attachments"),
+    Column("labels", Text),  # JSON: what another tool knew of a note that is one statement.
     _refers("conversation", "conversations"),
     CheckConstraint("role IN ('user', 'assistant')", name="known_role"),
     Index("messages_by_conversation", "user_id", "conversation", "at", "position"),
@@ -96,10 +98,11 @@ readings = Table(
     _key("message_id"),
     _key("reader"),
     _required("result"),
+    Column("upto", BigInteger),  # How far a reader came that reads in parts.
     _refers("message_id", "messages"),
 )
 
-# Only `embedder` and `embedding` ever change, and only in a reindex.
+# A reindex changes `embedder` and `embedding`, a re-read sets `successor`, and all else is fixed.
 claims = Table(
     "claims",
     metadata,
@@ -118,14 +121,17 @@ claims = Table(
     Column("relation", Text),
     Column("object", Text),
     Column("project", Text),
+    Column("wording", Text),
+    Column("english", Text),
     Column("stated_kind", Text),
     Column("stated_start", Moment),
     Column("stated_end", Moment),
     _required("embedder"),
     _required("embedding", LargeBinary),
+    Column("successor", Text),  # A later reader's claim on the same words, which counts instead.
     _refers("message_id", "messages"),
     CheckConstraint('0 <= start AND start < "end"', name="quote_is_not_empty"),
-    Index("claims_by_span", "user_id", "message_id", "start", "end", "reader", unique=True),
+    Index("claims_by_span", "user_id", "message_id", "start", "end"),
 )
 
 verdicts = Table(
@@ -162,10 +168,14 @@ decisions = Table(
     _required("message_id"),
     _required("start", BigInteger),
     _required("end", BigInteger),
+    _required("reader"),
+    _required("claim_id"),
     Column("until", Moment),
     Column("by_message_id", Text),
     Column("by_start", BigInteger),
     Column("by_end", BigInteger),
+    Column("by_reader", Text),
+    Column("by_claim_id", Text),
 )
 
 # One row for each version of a belief. The memory held it from `recorded_at` to `retired_at`.
@@ -205,10 +215,7 @@ beliefs = Table(
     ),
 )
 
-# Keeps an import from bringing back an erased conversation, which is known only by a digest.
-erasures = Table(
-    "erasures", metadata, _key("user_id"), _key("conversation_digest"), _required("until", Moment)
-)
+erasures = Table("erasures", metadata, _key("user_id"), _key("digest"), _required("until", Moment))
 
 audit = Table(
     "audit",

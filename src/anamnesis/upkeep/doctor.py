@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from anamnesis.errors import ModelUnavailable
 from anamnesis.ingest.indexing import reindex
 from anamnesis.ingest.progress import silent
-from anamnesis.models.embedder import embedder
+from anamnesis.models.embedder import belief_embedder
 from anamnesis.models.encoder import encoder
 from anamnesis.records import Finding
 from anamnesis.revision.fold import Fold
@@ -29,7 +29,7 @@ def examine(store: Store, embedder_name: str) -> list[Finding]:
 
 def _broken_invariants(scope: Scope) -> Iterator[Finding]:
     outcomes = ledger.outcomes(scope)
-    held = Ledger(ledger.all_claims(scope)[0], outcomes, ledger.all_decisions(scope))
+    held = Ledger(ledger.all_claims(scope)[0], outcomes, ledger.all_decisions(scope), {})
     claims = held.claims
 
     quoted = messages.by_id(scope, {claim.message_id for claim in claims.values()})
@@ -62,7 +62,7 @@ def _broken_invariants(scope: Scope) -> Iterator[Finding]:
 
 
 def _models(embedder_name: str) -> Iterator[Finding]:
-    for load, name in ((embedder, embedder_name), (encoder, "reader")):
+    for load, name in ((belief_embedder, embedder_name), (encoder, "reader")):
         try:
             load(name)
         except ModelUnavailable as error:

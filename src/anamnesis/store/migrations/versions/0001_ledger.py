@@ -39,18 +39,22 @@ def upgrade() -> None:
         sa.Column("message_id", sa.Text(), nullable=False),
         sa.Column("start", sa.BigInteger(), nullable=False),
         sa.Column("end", sa.BigInteger(), nullable=False),
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("claim_id", sa.Text(), nullable=False),
         sa.Column("until", Moment()),
         sa.Column("by_message_id", sa.Text()),
         sa.Column("by_start", sa.BigInteger()),
         sa.Column("by_end", sa.BigInteger()),
+        sa.Column("by_reader", sa.Text()),
+        sa.Column("by_claim_id", sa.Text()),
         sa.PrimaryKeyConstraint("user_id", "id"),
     )
     op.create_table(
         "erasures",
         sa.Column("user_id", sa.Text(), nullable=False),
-        sa.Column("conversation_digest", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("until", Moment(), nullable=False),
-        sa.PrimaryKeyConstraint("user_id", "conversation_digest"),
+        sa.PrimaryKeyConstraint("user_id", "digest"),
     )
     op.create_table(
         "operations",
@@ -93,11 +97,12 @@ def upgrade() -> None:
         sa.Column("at", Moment(), nullable=False),
         sa.Column("position", sa.BigInteger(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("attachments", sa.Text(), nullable=False),
+        sa.Column("labels", sa.Text()),
         sa.CheckConstraint("role IN ('user', 'assistant')", name="known_role"),
         sa.ForeignKeyConstraint(
-            ["user_id", "conversation"],
-            ["conversations.user_id", "conversations.id"],
+            ["user_id", "conversation"], ["conversations.user_id", "conversations.id"]
         ),
         sa.PrimaryKeyConstraint("user_id", "id"),
     )
@@ -122,21 +127,19 @@ def upgrade() -> None:
         sa.Column("relation", sa.Text()),
         sa.Column("object", sa.Text()),
         sa.Column("project", sa.Text()),
+        sa.Column("wording", sa.Text()),
+        sa.Column("english", sa.Text()),
         sa.Column("stated_kind", sa.Text()),
         sa.Column("stated_start", Moment()),
         sa.Column("stated_end", Moment()),
         sa.Column("embedder", sa.Text(), nullable=False),
         sa.Column("embedding", sa.LargeBinary(), nullable=False),
+        sa.Column("successor", sa.Text()),
         sa.CheckConstraint('0 <= start AND start < "end"', name="quote_is_not_empty"),
-        sa.ForeignKeyConstraint(
-            ["user_id", "message_id"],
-            ["messages.user_id", "messages.id"],
-        ),
+        sa.ForeignKeyConstraint(["user_id", "message_id"], ["messages.user_id", "messages.id"]),
         sa.PrimaryKeyConstraint("user_id", "id"),
     )
-    op.create_index(
-        "claims_by_span", "claims", ["user_id", "message_id", "start", "end", "reader"], unique=True
-    )
+    op.create_index("claims_by_span", "claims", ["user_id", "message_id", "start", "end"])
     op.create_table(
         "passages",
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -146,10 +149,7 @@ def upgrade() -> None:
         sa.Column("embedder", sa.Text(), nullable=False),
         sa.Column("terms", sa.LargeBinary(), nullable=False),
         sa.Column("embedding", Vector()),
-        sa.ForeignKeyConstraint(
-            ["user_id", "message_id"],
-            ["messages.user_id", "messages.id"],
-        ),
+        sa.ForeignKeyConstraint(["user_id", "message_id"], ["messages.user_id", "messages.id"]),
         sa.PrimaryKeyConstraint("user_id", "message_id", "start"),
     )
     op.create_index("passages_by_revision", "passages", ["user_id", "revision"])
@@ -159,10 +159,8 @@ def upgrade() -> None:
         sa.Column("message_id", sa.Text(), nullable=False),
         sa.Column("reader", sa.Text(), nullable=False),
         sa.Column("result", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["user_id", "message_id"],
-            ["messages.user_id", "messages.id"],
-        ),
+        sa.Column("upto", sa.BigInteger()),
+        sa.ForeignKeyConstraint(["user_id", "message_id"], ["messages.user_id", "messages.id"]),
         sa.PrimaryKeyConstraint("user_id", "message_id", "reader"),
     )
     op.create_table(
@@ -191,10 +189,7 @@ def upgrade() -> None:
         sa.CheckConstraint(
             "valid_to IS NULL OR valid_from <= valid_to", name="interval_runs_forward"
         ),
-        sa.ForeignKeyConstraint(
-            ["user_id", "id"],
-            ["claims.user_id", "claims.id"],
-        ),
+        sa.ForeignKeyConstraint(["user_id", "id"], ["claims.user_id", "claims.id"]),
         sa.PrimaryKeyConstraint("user_id", "id", "revision"),
     )
     op.create_index(
@@ -211,14 +206,8 @@ def upgrade() -> None:
         sa.Column("later", sa.Text(), nullable=False),
         sa.Column("earlier", sa.Text(), nullable=False),
         sa.Column("action", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["user_id", "earlier"],
-            ["claims.user_id", "claims.id"],
-        ),
-        sa.ForeignKeyConstraint(
-            ["user_id", "later"],
-            ["claims.user_id", "claims.id"],
-        ),
+        sa.ForeignKeyConstraint(["user_id", "earlier"], ["claims.user_id", "claims.id"]),
+        sa.ForeignKeyConstraint(["user_id", "later"], ["claims.user_id", "claims.id"]),
         sa.PrimaryKeyConstraint("user_id", "later", "earlier"),
     )
     op.create_index("links_by_earlier", "links", ["user_id", "earlier"])

@@ -1,0 +1,124 @@
+"""Folds another store's memory into this one. Each step can be run again, so a merge resumes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from anamnesis.claims import Claim, Decision
+from anamnesis.ingest import erasing
+from anamnesis.ingest.importing import sift
+from anamnesis.ingest.indexing import add_messages
+from anamnesis.ingest.learning import add_claims
+from anamnesis.ingest.progress import Progress
+from anamnesis.records import ImportReport, Message, Verdict
+from anamnesis.revision.fold import Fold
+from anamnesis.revision.reviser import Reviser
+from anamnesis.store import backlog, beliefs, ledger, messages, tombstones
+from anamnesis.store.database import Store
+from anamnesis.store.messages import Turn
+from anamnesis.store.scope import Scope, Write, chunks
+from anamnesis.text import ERASED
+
+
+def merge(
+    store: Store, other: Store, reviser: Reviser, embedder: str, progress: Progress
+) -> ImportReport:
+    before, theirs = store.read(beliefs.count), other.read(tombstones.every)
+    outlines = store.read(messages.outlines)
+    doomed = [row.id for row in outlines if tombstones.covers(theirs, row)]
+    if doomed:
+        reviser.revise(embedder, lambda fold: erasing.erase_messages(fold, doomed))
+    store.write(lambda write: _adopt_tombstones(write, theirs))
+
+    conversations, total, _, _ = other.read(messages.extent)
+    added = erased = done = 0
+    for turns in _lots(other):
+        new, refused = store.read(lambda scope, turns=turns: sift(scope, turns))  # type: ignore[misc]
+        added, erased = added + add_messages(store, new, embedder), erased + refused
+        if any(
+            ERASED in each.message.text + each.message.attachments + each.title for each in turns
+        ):
+            reviser.revise(embedder, lambda fold, t=turns: _blank(fold, store, embedder, t))  # type: ignore[misc]
+        progress("indexing", done := done + len(turns), total)
+    reviser.revise(embedder, lambda fold: _adopt_ledger(fold, store, other, embedder))
+    return ImportReport(
+        found=conversations,
+        conversations=conversations,
+        messages=total,
+        new_messages=added,
+        known_messages=total - added - erased,
+        erased_messages=erased,
+        unread=store.read(backlog.Backlog().size)[0],
+        new_beliefs=max(store.read(beliefs.count) - before, 0),
+    )
+
+
+def _adopt_tombstones(write: Write, theirs: tombstones.Tombstones) -> None:
+    tombstones.add(write, theirs)
+    write.audit("merge_store")
+
+
+def _lots(other: Store) -> Iterator[list[Turn]]:
+    titles = other.read(messages.titles)
+    for ids in chunks(row.id for row in other.read(messages.outlines)):
+        turns = other.read(lambda scope, ids=ids: messages.turns_by_id(scope, ids))  # type: ignore[misc]
+        yield [replace(each, title=titles[each.message.conversation]) for each in turns.values()]
+
+
+def _union(ours: str, theirs: str) -> str:
+    if len(ours) != len(theirs) or ERASED not in theirs:
+        return ours
+    return "".join(b if b == ERASED else a for a, b in zip(ours, theirs, strict=True))
+
+
+def _blank(
+    fold: Fold, store: Store, embedder: str, theirs: Sequence[Turn]
+) -> Callable[[Write], None]:
+    """Erases here the words that were erased there."""
+    ours = store.read(lambda scope: messages.by_id(scope, (each.message.id for each in theirs)))
+    titles = store.read(
+        lambda scope: messages.titles(scope, {m.conversation for m in ours.values()})
+    )
+    changed: list[Message] = []
+    for turn in theirs:
+        if mine := ours.get(turn.message.id):
+            titles[mine.conversation] = _union(titles[mine.conversation], turn.title)
+            text = _union(mine.text, turn.message.text)
+            attachments = _union(mine.attachments, turn.message.attachments)
+            if (text, attachments) != (mine.text, mine.attachments):
+                changed.append(replace(mine, text=text, attachments=attachments))
+    quoting = ((claim, each) for each in changed for claim in fold.ledger.in_message(each.id))
+    doomed = [claim.id for claim, message in quoting if not _holds(message, claim)]
+    fold.erase(doomed)
+    rewrite = erasing.rewriting(changed, titles, embedder)
+
+    def destroy(write: Write) -> None:
+        rewrite(write)
+        for each in (*doomed, *(message.id for message in changed)):
+            write.audit("erase", each)
+
+    return destroy
+
+
+def _holds(message: Message | None, claim: Claim) -> bool:
+    return message is not None and claim.span.checksum(message.text) == claim.checksum
+
+
+def _adopt_ledger(fold: Fold, store: Store, other: Store, embedder: str) -> Callable[[Write], None]:
+    def theirs(scope: Scope) -> tuple[list[Claim], list[Verdict], list[Decision], list[Any]]:
+        claims = ledger.all_claims(scope)[0]
+        verdicts = ledger.verdicts_on(scope, (claim.id for claim in claims))
+        return claims, verdicts, ledger.all_decisions(scope), backlog.every_mark(scope)
+
+    claims, verdicts, decisions, marks = other.read(theirs)
+    here = store.read(lambda scope: messages.turns_by_id(scope, (c.message_id for c in claims)))
+    quoted = [
+        replace(claim, at=turn.message.at, position=turn.position)
+        for claim in claims
+        if (turn := here.get(claim.message_id)) and _holds(turn.message, claim)
+    ]
+    made = set(store.read(ledger.all_decisions))
+    fold.decide([each for each in decisions if each not in made and each.span.message_id in here])
+    fold.verdicts.suggest(verdicts)
+    add_claims(fold, quoted, embedder)
+    return lambda write: backlog.adopt_marks(write, marks)

@@ -1,0 +1,73 @@
+"""How a function of a `Memory` becomes a tool or a prompt."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from anamnesis.errors import AnamnesisError
+from anamnesis.memory import Memory
+
+Tool = TypeVar("Tool", bound=Callable[..., str])
+Reach = Callable[[bool], Memory]
+"""Gives the caller's memory, if they may use it; the argument says whether they will write."""
+ANSWER_CHARACTERS = 6_000
+
+READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+HIDES = ToolAnnotations(
+    read_only_hint=False, destructive_hint=True, idempotent_hint=True, open_world_hint=False
+)
+
+
+@dataclass
+class ToolGroup:
+    """Each function takes a `Memory` first. Its docstring tells an assistant when to call it."""
+
+    instructions: str
+    limit: int = ANSWER_CHARACTERS
+    _tools: list[tuple[Callable[..., str], ToolAnnotations]] = field(default_factory=list)
+    _prompts: list[Callable[..., str]] = field(default_factory=list)
+
+    def tool(self, annotations: ToolAnnotations) -> Callable[[Tool], Tool]:
+        def note(function: Tool) -> Tool:
+            self._tools.append((function, annotations))
+            return function
+
+        return note
+
+    def prompt(self, function: Tool) -> Tool:
+        self._prompts.append(function)
+        return function
+
+    def add_to(self, server: MCPServer[Any], reach: Reach) -> None:
+        for function, annotations in self._tools:
+            bound = self._bound(function, reach, writes=not annotations.read_only_hint)
+            # Given structured content, some clients drop the text.
+            server.tool(annotations=annotations, structured_output=False)(bound)
+        for function in self._prompts:
+            server.prompt()(self._bound(function, reach, writes=False))
+
+    def _bound(
+        self, function: Callable[..., str], reach: Reach, *, writes: bool
+    ) -> Callable[..., str]:
+        @wraps(function)
+        def answer(**arguments: Any) -> str:
+            try:
+                text = function(reach(writes), **arguments)
+            except AnamnesisError as error:
+                # The SDK hides the message of any other exception from the model.
+                raise ToolError(str(error)) from error
+            if len(text) <= self.limit:
+                return text
+            return text[: self.limit].rpartition("\n")[0] + "\n(Cut short. Ask more narrowly.)"
+
+        signature = inspect.signature(function)
+        own = list(signature.parameters.values())[1:]
+        answer.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+        return answer

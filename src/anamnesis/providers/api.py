@@ -1,0 +1,62 @@
+"""What every provider's API is asked, what it answers, and how it can fail."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from anamnesis.vocabulary import Role
+
+DEADLINE_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    turns: Sequence[tuple[Role, str]]
+    max_tokens: int
+    schema: dict[str, Any] | None = None
+
+    @property
+    def size(self) -> int:
+        """In bytes, which track tokens across scripts better than characters do."""
+        return len(self.system.encode()) + sum(len(text.encode()) for _, text in self.turns)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    ending: Literal["whole", "truncated", "refused"]
+    input_tokens: int | None
+    output_tokens: int | None
+
+
+class Api(Protocol):
+    def complete(self, prompt: Prompt) -> Reply: ...
+
+    def stream(self, prompt: Prompt) -> Iterator[str]: ...
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]]: ...
+
+
+class BadReply(Exception):
+    """This request came to nothing, and others may succeed. The message is the reason."""
+
+
+class TooLong(BadReply):
+    """The prompt or the reply did not fit, and a shorter one may."""
+
+
+class Busy(BadReply):
+    """The same request may succeed later."""
+
+    def __init__(self, reason: str, *, wait: float | None = None, is_limit: bool = False) -> None:
+        super().__init__(reason)
+        self.wait, self.is_limit = wait, is_limit
+
+
+class Unreachable(Busy):
+    """No connection could be made."""
+
+
+class NoStructure(BadReply):
+    """The server does not take this form of structured output."""

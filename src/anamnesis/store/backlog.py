@@ -1,0 +1,88 @@
+"""Which messages a reader has still to read."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import exists, func, tuple_
+
+from anamnesis.store.messages import ORDER, REMEMBERED, Turn, known_ids, select_turns, turn_of
+from anamnesis.store.schema import messages, readings
+from anamnesis.store.scope import Condition, Scope, Write
+
+LOCAL = "local"
+_OWN = (readings.c.user_id == messages.c.user_id) & (readings.c.message_id == messages.c.id)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """With `again`, what other readers have read is to be read too."""
+
+    reader: str = LOCAL
+    again: bool = False
+
+    def _waiting(self) -> Condition:
+        done = (readings.c.reader == self.reader) & (readings.c.result != "partly")
+        if not self.again:
+            done |= readings.c.result == "read"
+        # Another's notes need no LLM: each line of them is a statement already.
+        is_own = messages.c.origin == "person"
+        is_readable = messages.c.origin != "assistant" if self.reader == LOCAL else is_own
+        return is_readable & (messages.c.source != REMEMBERED) & ~exists().where(_OWN, done)
+
+    def size(self, scope: Scope) -> tuple[int, int]:
+        """Messages and characters."""
+        query = scope.select(messages, func.count(), func.sum(func.length(messages.c.text)))
+        count, characters = scope.run(query.where(self._waiting())).one()
+        return count, characters or 0
+
+    def following(self, scope: Scope, after: Turn | None, limit: int, *, notes: bool) -> list[Turn]:
+        """Oldest first, since a claim that arrives in order replays nothing."""
+        query = select_turns(scope).where(self._waiting()).order_by(*ORDER).limit(limit)
+        if notes:
+            query = query.where(messages.c.origin != "person")
+        if after:
+            place = (after.message.at, after.position, after.message.id)
+            query = query.where(tuple_(*ORDER) > place)
+        return [turn_of(row) for row in scope.run(query)]
+
+    def conversations(self, scope: Scope) -> list[str]:
+        """Oldest first."""
+        query = scope.select(messages, messages.c.conversation).where(self._waiting())
+        order = (func.min(messages.c.at), messages.c.conversation)
+        return list(scope.run(query.group_by(messages.c.conversation).order_by(*order)).scalars())
+
+    def pending(self, scope: Scope, ids: Iterable[str]) -> dict[str, int]:
+        """For each of these messages that is waiting, where reading resumes."""
+        query = scope.select(messages, messages.c.id).where(self._waiting())
+        pending = {row.id: 0 for row in scope.among(query, messages.c.id, ids)}
+        begun = scope.select(readings).where(readings.c.reader == self.reader)
+        rows = scope.among(begun, readings.c.message_id, pending)
+        return pending | {row.message_id: row.upto for row in rows}
+
+    def mark(self, write: Write, marks: Sequence[tuple[str, str, int | None]]) -> None:
+        """Each is a message's id, the result of reading it, and how far the reader came."""
+        for message_id, _, upto in marks:
+            if upto is not None:
+                mine = (readings.c.message_id == message_id) & (readings.c.reader == self.reader)
+                write.delete(readings, mine)
+            write.audit("read", message_id)
+        write.insert(
+            readings,
+            (
+                {"message_id": message_id, "reader": self.reader, "result": result, "upto": upto}
+                for message_id, result, upto in marks
+            ),
+        )
+
+
+def every_mark(scope: Scope) -> list[dict[str, Any]]:
+    return [dict(row) for row in scope.run(scope.select(readings)).mappings()]
+
+
+def adopt_marks(write: Write, marks: Sequence[dict[str, Any]]) -> None:
+    """Another store's, so that what it has read is not read or paid for again."""
+    stored = known_ids(write, (each["message_id"] for each in marks))
+    held = {(each["message_id"], each["reader"]) for each in every_mark(write)}
+    new = (each for each in marks if (each["message_id"], each["reader"]) not in held)
+    write.insert(readings, (each for each in new if each["message_id"] in stored))

@@ -1,0 +1,50 @@
+import pytest
+
+from anamnesis import Memory, NotFound, StoreError
+from tests.helpers import line, sql, state, texts, write_lines
+
+SHARED = [
+    line("I live in Berlin. I keep bees."),
+    line("I play the oboe.", "2024-02-01", "c2"),
+    line("I work as a nurse.", "2024-03-01", "c3"),
+]
+
+
+def named(memory, name):
+    return memory.beliefs(name=name)[0].id
+
+
+def test_a_merge_brings_beliefs_corrections_and_erasures(tmp_path, db, memory):
+    path = write_lines(tmp_path / "h.jsonl", SHARED)
+    memory.import_history(path)
+    memory.erase(named(memory, "nurse"))
+    with Memory(tmp_path / "other.db") as other:
+        other.import_history(path)
+        other.remember("I moved to Porto", "2024-06-01")
+        other.forget(other.remember("I collect stamps", "2024-07-01").id)
+        other.erase(named(other, "bees"))
+        other.erase_conversation("c2")
+        theirs = state(other)
+
+        report = memory.merge(tmp_path / "other.db")
+        assert (report.new_messages, report.unread) == (2, 0)
+        assert texts(memory.beliefs()) == ["I moved to Porto"]
+        assert texts(state(memory)) == ["I live in Berlin", "I moved to Porto", "I collect stamps"]
+        stored = str(
+            [sql(db, f"SELECT text FROM {each}") for each in ("messages", "claims", "beliefs")]
+        )
+        assert not any(word in stored for word in ("bees", "oboe", "nurse"))
+        assert (memory.doctor(), state(other)) == ([], theirs)
+
+        merged = state(memory)
+        memory.merge(tmp_path / "other.db")
+        memory.import_history(path)
+        assert state(memory) == merged
+
+
+def test_a_missing_store_or_user_is_named(tmp_path, file_db, local):
+    with pytest.raises(StoreError, match="no store at"):
+        local.merge(tmp_path / "typo.db")
+    with pytest.raises(NotFound, match="no user 'ana'"):
+        local.merge(file_db, user="ana")
+    assert not (tmp_path / "typo.db").exists()
