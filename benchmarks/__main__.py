@@ -5,7 +5,18 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("reading", "revision", "recall", "search", "speed", "peers", "llm", "sources")
+NAMES = (
+    "reading",
+    "revision",
+    "recall",
+    "search",
+    "speed",
+    "peers",
+    "llm",
+    "sources",
+    "identity",
+    "upkeep",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")

@@ -79,11 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.endswith("/embeddings"):
             return self._send(
                 200,
-                {
-                    "data": list(
-                        map(_vector, *zip(*enumerate(request["input"]), strict=True), strict=True)
-                    )
-                },
+                {"data": [_vector(*each) for each in enumerate(request["input"])]},
             )
         answer = server.answer(request)
         if isinstance(answer, Fails):

@@ -209,13 +209,13 @@ def test_what_cannot_be_read_is_explained(tmp_path, local, content, cause):
 def test_records_may_straddle_chunks(monkeypatch, chunk):
     monkeypatch.setattr(json_stream, "CHUNK", chunk)
     values = [*EXPORT, {"escapes": '\\"\u00e9😀' * 9, "n": -1.5e10, "t": True}]
-    assert list(json_stream.json_values(io.StringIO(json.dumps(values)))) == values
+    assert list(json_stream.json_values(io.StringIO(json.dumps(values)), "[")) == values
 
 
 def test_a_record_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(json_stream, "RECORD_LIMIT", 2**20)
     with pytest.raises(json_stream.Malformed, match="limit of 1 MB"):
-        list(json_stream.json_values(io.StringIO(json.dumps(["x" * 2**22]))))
+        list(json_stream.json_values(io.StringIO(json.dumps(["x" * 2**22])), "["))
 
 
 def mutated(value, dice):

@@ -16,7 +16,7 @@ from training.fitting import adapted_deberta, encode, fit, ship, trained_weights
 EPOCHS = 2
 UNRELATED = 10_000
 LABELS = {"S": SAME, "R": REPLACES, "K": INDEPENDENT}
-WRONGLY_ENDED, WRONGLY_MERGED, NEEDLESSLY_DISPUTED = 0.025, 0.01, 0.12
+WRONGLY_ENDED, WRONGLY_MERGED, NEEDLESSLY_DISPUTED = 0.0125, 0.01, 0.12
 """The shares of held-out look-alikes that each threshold may get wrong."""
 
 Pair = tuple[str, str, int]

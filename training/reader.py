@@ -1,9 +1,7 @@
 """Trains the reader's adapter and heads, and chooses its confidence threshold."""
 
 import random
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -17,8 +15,9 @@ from anamnesis.vocabulary import DIMENSIONS, RELATIONS
 from training.deberta import WIDTH, Deberta
 from training.examples import MarkedMessage, Span, is_held_out, marked_messages
 from training.fitting import adapted_deberta, encode, fit, ship, trained_weights
+from training.variations import varied
 
-EPOCHS = 5
+EPOCHS = 4
 UNKNOWN = -100
 
 
@@ -62,38 +61,6 @@ def _targets(message: MarkedMessage, window: Window) -> list[Target]:
         for mark in message.marks
         if (words := covered(mark.clause))
     ]
-
-
-def _varied(message: MarkedMessage, shuffler: random.Random) -> MarkedMessage:
-    """The same message as a hastier person types it; no character moves."""
-    text = message.text
-    if shuffler.random() < 0.15 and len(text.lower()) == len(text):
-        text = text.lower()
-    if shuffler.random() < 0.15:
-        text = text.replace(", ", "  ")
-    if shuffler.random() < 0.08:
-        text = re.sub(r"[.,?!] ", "  ", text)
-    if shuffler.random() < 0.15:
-        text = text.rstrip(".?!")
-    if shuffler.random() < 0.1:
-        text = text.replace("\n", " ")
-    return replace(message, text=text)
-
-
-def _alone(message: MarkedMessage, shuffler: random.Random) -> Iterator[MarkedMessage]:
-    """Some claims as whole messages, since the written examples nearly all ask for something."""
-    for mark in message.marks:
-        start, end = mark.clause
-        clause = message.text[start:end]
-        names = [span for span in (mark.subject, mark.object) if span not in (None, (0, 0))]
-        is_whole = re.match(r"(I|We|we|My|Our)\b", clause) and all(s >= start for s, _ in names)
-        if is_whole and len(clause.split()) > 2 and shuffler.random() < 0.3:
-            subject, target = (
-                (span[0] - start, span[1] - start) if span in names else span
-                for span in (mark.subject, mark.object)
-            )
-            moved = replace(mark, clause=(0, len(clause)), subject=subject, object=target)
-            yield MarkedMessage(f"{clause}.", (moved,))
 
 
 def _heads() -> nn.ModuleDict:
@@ -158,7 +125,8 @@ def _choose_threshold(held_out: list[Example]) -> float:
                 dimensions.append(dimension == DIMENSIONS[hits[0].dimension])
     total = sum(len(example.targets) for example in held_out)
     scores = {}
-    for threshold in np.arange(0.5, 0.96, 0.05):
+    # The model is less sure of other people's wording, so the highest bars are not tried.
+    for threshold in np.arange(0.5, 0.86, 0.05):
         kept = [hits for confidence, hits in found if confidence >= threshold]
         precision, recall = np.mean([bool(hits) for hits in kept]), len(set().union(*kept)) / total
         scores[threshold] = 1.25 * precision * recall / (0.25 * precision + recall)
@@ -172,12 +140,7 @@ def main() -> None:
     shuffler = random.Random(0)
     training = [message for message in messages if not is_held_out(message.text)]
     epochs = [
-        [
-            example
-            for message in training
-            for each in (message, *_alone(message, shuffler))
-            for example in examples_of(_varied(each, shuffler))
-        ]
+        [example for message in varied(training, shuffler) for example in examples_of(message)]
         for _ in range(EPOCHS)
     ]
     model, heads = adapted_deberta(), _heads()

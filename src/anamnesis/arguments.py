@@ -13,7 +13,10 @@ from anamnesis.times import When
 
 Word = TypeVar("Word", bound=str)
 StrPath = str | os.PathLike[str]
-_LIMITS = {"statement": 2_000, "message": 1_000_000, "query": 20_000, "request": 100_000}
+_LIMITS = {
+    "statement": 2_000, "message": 1_000_000, "query": 20_000, "request": 100_000,
+    "anchor": 2_000, "context": 2_000, "summary": 10_000, "content": 100_000,
+}  # fmt: skip
 NAME_LIMIT = 300
 
 

@@ -1,8 +1,10 @@
 """The one front door. It checks arguments and wires the parts together."""
 
+import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar
@@ -10,6 +12,7 @@ from typing import Any, Self, TypeVar
 from anamnesis import arguments, times
 from anamnesis.arguments import StrPath
 from anamnesis.errors import NotFound
+from anamnesis.identity.keeper import Identity
 from anamnesis.ingest import assisted, dumps, erasing, indexing, merging
 from anamnesis.ingest.learning import Learner, live_turn
 from anamnesis.ingest.pipeline import Pipeline
@@ -23,6 +26,7 @@ from anamnesis.recall.search import Search
 from anamnesis.records import (
     AuditEntry,
     Belief,
+    Consolidation,
     Context,
     Diff,
     Erasure,
@@ -31,10 +35,12 @@ from anamnesis.records import (
     ImportReport,
     Message,
     Month,
+    Portrait,
     Recall,
     Review,
     Scene,
     Stats,
+    Transcript,
     Triple,
     UnreadBatch,
     Why,
@@ -50,6 +56,8 @@ from anamnesis.store.database import Database, Store
 from anamnesis.store.passages import Filters
 from anamnesis.times import When
 from anamnesis.upkeep import doctor
+from anamnesis.upkeep.consolidation import Consolidator
+from anamnesis.upkeep.rounds import rounds
 from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
 
 T = TypeVar("T")
@@ -68,6 +76,7 @@ class Memory:
         db: StrPath | None = None,
         *,
         user: str | None = None,
+        assistant: str | None = None,
         embedder: str | None = None,
         reader: str | None = None,
         judge: str | None = None,
@@ -80,6 +89,7 @@ class Memory:
         self._settings = settings = load_settings(
             db=None if db is None else os.fspath(db),
             user=user,
+            assistant=assistant,
             embedder=embedder,
             reader=reader,
             judge=judge,
@@ -89,10 +99,19 @@ class Memory:
             context=context,
             concurrency=concurrency,
         )
-        self.user = arguments.text(settings.user, "user")
+        names = (
+            arguments.text(settings.user, "user"),
+            arguments.text(settings.assistant, "assistant"),
+        )
         self._providers = Chosen(settings)
         self._chosen_embedder = settings.embedder and self._embedder_named(settings.embedder)
-        self._store = Store(Database(settings.db), self.user)
+        self._owns_database = True
+        self._wire(Database(settings.db), *names)
+
+    def _wire(self, database: Database, user: str, assistant: str) -> None:
+        self.user = user
+        self._store = Store(database, user)
+        self.identity = Identity(self._store, assistant)
         llm = self._providers.judge
         self._reviser = Reviser(self._store, LlmJudge(llm) if llm else LocalJudge())
         self._held = HeldBeliefs(self._store)
@@ -110,7 +129,15 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        self._store.database.close()
+        if self._owns_database:
+            self._store.database.close()
+
+    def as_user(self, user: str) -> "Memory":
+        """Another user's memory, which shares this one's connections and lives as long."""
+        other = copy.copy(self)
+        other._owns_database = False
+        other._wire(self._store.database, arguments.text(user, "user"), self.identity.assistant)
+        return other
 
     def import_history(
         self,
@@ -232,6 +259,10 @@ class Memory:
         feelings = self.beliefs(include_ended=True, dimension="emotional_signals")
         return self._store.read(lambda scope: evidence.scene(scope, belief_id, turns, feelings))
 
+    def conversation(self, conversation: str) -> Transcript:
+        name = arguments.text(conversation, "conversation")
+        return self._store.read(lambda scope: evidence.transcript(scope, name))
+
     def search(
         self,
         query: str,
@@ -262,7 +293,9 @@ class Memory:
             return Recall()
         request, embedder = arguments.text(request, "request"), self._embedder()
         held = self._held.described(Selection(), embedder)
-        return briefing.recall(held, request, embedder, times.now(), limit, budget)
+        recalled = briefing.recall(held, request, embedder, times.now(), limit, budget)
+        self._held.renew(recalled.beliefs)
+        return recalled
 
     def context(self, query: str, limit: int = 15) -> Context:
         """Up to `limit` beliefs on a topic, and as many more that its names lead to."""
@@ -328,6 +361,38 @@ class Memory:
     def erase_user(self) -> Erasure:
         """Destroys all that the store holds on this user."""
         return self._scrubbed(self._store.write(erasing.erase_user))
+
+    def reflect(
+        self,
+        concepts: Sequence[Mapping[str, Any]],
+        session_summary: str | None = None,
+        auto_promote: bool = False,
+    ) -> str:
+        """Records what the assistant saw in itself. Each concept has a `name` and a `context`."""
+        return self.identity.reflect(concepts, session_summary, auto_promote)
+
+    def anchor(self, target: str, content: str) -> str:
+        """Rewrites the `soul` or the `self-state`, or adds to the `anchors`."""
+        return self.identity.anchor(target, content)
+
+    def self(self) -> Portrait:
+        return self.identity.portrait()
+
+    def consolidate(self, *, dry_run: bool = False) -> Consolidation:
+        """Makes beliefs of what keeps coming up in passing, and fades those no longer used."""
+        embedder = self._embedder()
+        consolidator = Consolidator(self._store, self._reviser, embedder, self._providers.reader)
+        return consolidator.run(self._held.described(Selection(), embedder), dry_run=dry_run)
+
+    def consolidate_users(
+        self, users: list[str] | None = None, *, rest_hours: float = 0, seconds: float | None = None
+    ) -> list[Consolidation]:
+        """Each user in turn, or those named, unless done within `rest_hours` or in another's hands.
+
+        It starts on no user once `seconds` have passed. A failure is in that user's `error`.
+        """
+        rest, database = timedelta(hours=rest_hours), self._store.database
+        return list(rounds(database, users, lambda u: self.as_user(u).consolidate(), rest, seconds))
 
     def export(self, folder: StrPath) -> list[Path]:
         """Writes `belief_graph.json` and `conversations_index.json`."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from anamnesis.vocabulary import Dimension, Origin, Role, Ruling
+from anamnesis.vocabulary import Dimension, Origin, Role, Ruling, Target
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +20,13 @@ class Message:
     at: datetime
     origin: Origin
     attachments: str = ""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    id: str
+    title: str
+    messages: list[Message]
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +125,7 @@ class Factors:
     stakes: float
     confidence: float
     freshness: float
+    salience: float
     novelty: float
     stale: bool
 
@@ -193,6 +201,57 @@ class Stats:
     first_message: datetime | None
     last_message: datetime | None
     embedder: str
+
+
+@dataclass(frozen=True)
+class Habit:
+    """With the ids of the messages that it newly cites."""
+
+    text: str
+    message_ids: list[str]
+
+
+@dataclass(frozen=True)
+class Consolidation:
+    """`faded` holds the ids of beliefs."""
+
+    user: str
+    habits: list[Habit]
+    faded: list[str]
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Concept:
+    """A pattern that an assistant has observed in itself. Its dates are `YYYY-MM-DD`."""
+
+    name: str
+    first_seen: str
+    last_seen: str
+    total_recalls: int
+    distinct_days: int
+    contexts: tuple[str, ...]
+    promoted: bool
+    score: float = 0
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """An assistant's identity: as one text, and in its parts. `concepts` are best first."""
+
+    text: str
+    soul: str
+    self_state: str
+    anchors: str
+    concepts: list[Concept]
+
+
+@dataclass(frozen=True)
+class IdentityVersion:
+    version: int
+    target: Target
+    at: datetime
+    text: str
 
 
 @dataclass(frozen=True)

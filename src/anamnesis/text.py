@@ -5,6 +5,9 @@ import re
 ERASED = "█"
 """Stands for each erased character, so that the other quotes of a message stay where they are."""
 
+RECALLED = "anamnesis-memory"
+"""The tag around all that the hooks inject."""
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

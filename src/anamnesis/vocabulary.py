@@ -7,10 +7,12 @@ Origin = Literal["person", "assistant", "vendor", "imported", "system"]
 Dimension = Literal[
     "beliefs", "projects", "preferences", "decision_patterns", "relationships", "emotional_signals"
 ]
+Target = Literal["soul", "self-state", "anchors"]
 Ruling = Literal["same", "replaces", "unsure", "independent"]
 
 ROLES: tuple[Role, ...] = get_args(Role)
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
+TARGETS: tuple[Target, ...] = get_args(Target)
 RULINGS: tuple[Ruling, ...] = get_args(Ruling)
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 

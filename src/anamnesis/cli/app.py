@@ -100,6 +100,7 @@ def _setting(kind: type, metavar: str, help: str) -> Any:
 
 
 _SETTINGS = {
+    "assistant": _setting(str, "NAME", "Whose identity it is."),
     "reader": _setting(str, "PROVIDER:MODEL", "An LLM to read with. Messages are sent to it."),
     "judge": _setting(str, "PROVIDER:MODEL", "An LLM for what the local judge is unsure of."),
     "chat": _setting(str, "PROVIDER:MODEL", "The LLM that answers, if not the reader."),
@@ -112,8 +113,17 @@ _SETTINGS = {
 READING = ("reader", "judge", "embedder", "base_url", "price", "context", "concurrency")
 
 
+def group(name: str, help: str) -> typer.Typer:
+    commands = typer.Typer(help=help, no_args_is_help=True, rich_markup_mode=None)
+    app.add_typer(commands, name=name)
+    return commands
+
+
 def command(
-    name: str | None = None, settings: Sequence[str] = (), within: typer.Typer = app
+    name: str | None = None,
+    settings: Sequence[str] = (),
+    within: typer.Typer = app,
+    takes_any_words: bool = False,
 ) -> Callable[[Callable[..., Result | None]], None]:
     """Registers a function whose first argument is the `Invocation`, with options for settings."""
 
@@ -152,7 +162,7 @@ def command(
         ]
         run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
-        within.command(name)(run)
+        within.command(name, context_settings={"ignore_unknown_options": takes_any_words})(run)
 
     return register
 

@@ -98,7 +98,7 @@ def recall(
 
 
 def _factors(factors: Factors) -> str:
-    names = ("bearing", "stakes", "confidence", "freshness", "novelty")
+    names = ("bearing", "stakes", "confidence", "freshness", "salience", "novelty")
     product = " × ".join(f"{name} {getattr(factors, name):.2f}" for name in names)
     return f"[{factors.belief_id}] {factors.cost:.2f} = {product}"
 

@@ -1,4 +1,4 @@
-"""Commands that bring a history in and serve it."""
+"""Commands that bring a history in."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -89,7 +89,7 @@ def _reported(run: Invocation, report: ImportReport) -> Result:
     sample = _sample(run.memory.beliefs())
     steps = {f"why {belief.id}": "shows where a belief came from" for belief in sample[:1]}
     steps |= {"beliefs": "lists them all"} if sample else {'search "..."': "searches the messages"}
-    steps["serve"] = "is the MCP command to give your assistant"
+    steps["setup"] = "connects your assistant"
     following = display.section(
         "Next", (f"`{run.hint(words)}` {does}" for words, does in steps.items())
     )
@@ -123,11 +123,3 @@ def demo(run: Invocation) -> Result:
     )
     parts.append("Next, with your own export: anamnesis import PATH")
     return Result(report, "\n\n".join(parts))
-
-
-@command()
-def serve(run: Invocation) -> None:
-    """Serve the memory to an assistant, as MCP on stdio."""
-    from anamnesis.mcp.server import build_server
-
-    build_server(lambda _: run.memory).run()

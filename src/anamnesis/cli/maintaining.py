@@ -5,8 +5,10 @@ from typing import Annotated
 import typer
 
 from anamnesis import display
-from anamnesis.cli.app import Invocation, Result, command, progress_bars
-from anamnesis.text import counted
+from anamnesis.cli.app import READING, Invocation, Result, command, progress_bars
+from anamnesis.errors import InvalidInput
+from anamnesis.records import Consolidation
+from anamnesis.text import counted, one_line
 
 
 @command()
@@ -58,3 +60,29 @@ def doctor(
     findings = run.memory.doctor(repair=repair)
     text = "\n".join(f"{each.check}: {each.problem}\n  {each.remedy}" for each in findings)
     return Result(findings, text or "The store and the models are in order.", failed=bool(findings))
+
+
+@command(settings=READING)
+def consolidate(
+    run: Invocation,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write and send nothing.")] = False,
+    all_users: Annotated[bool, typer.Option("--all-users", help="Each user in turn.")] = False,
+) -> Result:
+    """Make beliefs of what keeps coming up, and fade those no longer used."""
+    if all_users and dry_run:
+        raise InvalidInput("A dry run is for one user. Leave out --all-users.")
+    if all_users:
+        done = run.memory.consolidate_users()
+        text = "\n".join(f"{one_line(each.user)}: {_consolidated(each)}" for each in done)
+        return Result(done, text or "No user is due.", failed=any(each.error for each in done))
+    one = run.memory.consolidate(dry_run=dry_run)
+    return Result(one, _consolidated(one) + "\nNothing was written." * dry_run)
+
+
+def _consolidated(done: Consolidation) -> str:
+    lines = (f"{one_line(h.text)} ({counted(len(h.message_ids), 'message')})" for h in done.habits)
+    return done.error or display.joined(
+        f"{counted(len(done.habits), 'habit')} found or renewed, "
+        f"{counted(len(done.faded), 'belief')} faded.",
+        display.section("Habits", lines),
+    )

@@ -1,37 +1,17 @@
 """Writes exports and dumps, and imports dumps."""
 
 import json
-import os
-import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from anamnesis.errors import InvalidInput
+from anamnesis.files import replacing
 from anamnesis.records import ImportReport
 from anamnesis.sources.archives import single_document
 from anamnesis.sources.documents import Document
 from anamnesis.store import dump
 from anamnesis.store.database import Store
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """A private file that takes the place of `path` only once it is whole."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "draft")
-            draft.touch(mode=0o600)
-            with draft.open("w", encoding="utf-8", newline="\n") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-    except OSError as error:
-        raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def write_json(folder: Path, contents: dict[str, Any]) -> list[Path]:

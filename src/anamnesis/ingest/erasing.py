@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from anamnesis.claims import Claim, Span
-from anamnesis.errors import NotFound
 from anamnesis.ingest.indexing import passages_of
+from anamnesis.recall.evidence import transcript
 from anamnesis.records import Erasure, Message
 from anamnesis.revision.decisions import resolve
 from anamnesis.revision.fold import Fold
 from anamnesis.revision.ledger import Ledger
-from anamnesis.store import beliefs, erasing, messages, passages
+from anamnesis.store import beliefs, erasing, identity, messages, passages
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope, Write
-from anamnesis.text import ERASED, one_line
+from anamnesis.text import ERASED
 
 
 def erase_belief(
@@ -42,6 +42,7 @@ def erase_belief(
 
     def destroy(write: Write) -> Erasure:
         rewrite(write)
+        identity.blank(write, lambda text: echo.sub(_blank, text))
         erasing.erase_messages(write, whole)
         write.audit("erase", belief_id)
         return Erasure(1, len(changed) + len(whole))
@@ -98,13 +99,16 @@ def _blanked(
 
 
 def erase_conversation(fold: Fold, store: Store, conversation: str) -> Callable[[Write], Erasure]:
-    found = store.read(lambda scope: messages.in_conversation(scope, conversation))
-    if not found:
-        raise NotFound(
-            f"No conversation has the id '{one_line(conversation, 60)}'. "
-            "`anamnesis why` and `anamnesis search` show the ids."
-        )
-    return erase_messages(fold, [message.id for message in found])
+    found = store.read(lambda scope: transcript(scope, conversation))
+    erase = erase_messages(fold, [message.id for message in found.messages])
+
+    def destroy(write: Write) -> Erasure:
+        # A summary in the self-state names its conversation. One word may be there by chance.
+        if len(found.title.split()) > 1:
+            identity.blank(write, lambda text: _any_of([found.title]).sub(_blank, text))
+        return erase(write)
+
+    return destroy
 
 
 def erase_messages(fold: Fold, ids: Sequence[str]) -> Callable[[Write], Erasure]:

@@ -52,11 +52,13 @@ def live_turn(
     return Turn(message, time.time_ns() // 1000)
 
 
-def _claim(turn: Turn, statement: Statement, reader: str) -> Claim:
+def claim_of(turn: Turn, statement: Statement, reader: str, origin: Origin | None = None) -> Claim:
     message, span = turn.message, Span(turn.message.id, statement.start, statement.end)
     claim_id = ids.digest(message.id, span.start, span.end, reader, statement.text, length=10)
     place = (message.id, message.at, turn.position)
-    return Claim(claim_id, *place, message.origin, reader, span.checksum(message.text), statement)
+    return Claim(
+        claim_id, *place, origin or message.origin, reader, span.checksum(message.text), statement
+    )
 
 
 def _successors(ledger: Ledger, claims: Sequence[Claim]) -> dict[str, str]:
@@ -139,7 +141,7 @@ class Learner:
         def plan(fold: Fold) -> Callable[[Write], Counter[str]]:
             fresh = self._store.read(unchanged)
             drawn = (
-                _claim(turn, statement, backlog.reader)
+                claim_of(turn, statement, backlog.reader)
                 for turn, reading in fresh
                 for statement in reading.statements
             )
@@ -162,7 +164,7 @@ class Learner:
         statement = local.label(turn.message, 0, len(text))
         if not is_testimony:
             statement = replace(statement, confidence=REPORTED_CONFIDENCE)
-        claim = _claim(turn, statement, messages.REMEMBERED)
+        claim = claim_of(turn, statement, messages.REMEMBERED)
         indexed = passages_of([turn.message], self.embedder)
         vectors = belief_embedder(self.embedder).embed(text)[None]
 

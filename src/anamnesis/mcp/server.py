@@ -7,10 +7,14 @@ from typing import Any
 from mcp.server import MCPServer
 
 from anamnesis.errors import InvalidInput
-from anamnesis.mcp import memory_tools, reader_tools
+from anamnesis.mcp import identity_tools, memory_tools, reader_tools
 from anamnesis.mcp.tools import Reach
 
-GROUPS = {"memory": memory_tools.group, "reader": reader_tools.group}
+GROUPS = {
+    "memory": memory_tools.group,
+    "identity": identity_tools.group,
+    "reader": reader_tools.group,
+}
 
 
 def build_server(reach: Reach, groups: Sequence[str] = (), **options: Any) -> MCPServer[Any]:

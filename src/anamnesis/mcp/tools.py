@@ -1,7 +1,7 @@
 """How a function of a `Memory` becomes a tool or a prompt."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar
@@ -45,24 +45,30 @@ class ToolGroup:
         self._prompts.append(function)
         return function
 
-    def add_to(self, server: MCPServer[Any], reach: Reach) -> None:
+    def bound(
+        self, reach: Reach, failure: type[Exception]
+    ) -> Iterator[tuple[Callable[..., str], ToolAnnotations]]:
+        """The tools without their first argument. They raise `failure` for what is expected."""
         for function, annotations in self._tools:
-            bound = self._bound(function, reach, writes=not annotations.read_only_hint)
+            yield self._bound(function, reach, failure, not annotations.read_only_hint), annotations
+
+    def add_to(self, server: MCPServer[Any], reach: Reach) -> None:
+        # The SDK hides the message of any other exception from the model.
+        for function, annotations in self.bound(reach, ToolError):
             # Given structured content, some clients drop the text.
-            server.tool(annotations=annotations, structured_output=False)(bound)
+            server.tool(annotations=annotations, structured_output=False)(function)
         for function in self._prompts:
-            server.prompt()(self._bound(function, reach, writes=False))
+            server.prompt()(self._bound(function, reach, ToolError, False))
 
     def _bound(
-        self, function: Callable[..., str], reach: Reach, *, writes: bool
+        self, function: Callable[..., str], reach: Reach, failure: type[Exception], writes: bool
     ) -> Callable[..., str]:
         @wraps(function)
         def answer(**arguments: Any) -> str:
             try:
                 text = function(reach(writes), **arguments)
             except AnamnesisError as error:
-                # The SDK hides the message of any other exception from the model.
-                raise ToolError(str(error)) from error
+                raise failure(str(error)) from error
             if len(text) <= self.limit:
                 return text
             return text[: self.limit].rpartition("\n")[0] + "\n(Cut short. Ask more narrowly.)"
@@ -70,4 +76,5 @@ class ToolGroup:
         signature = inspect.signature(function)
         own = list(signature.parameters.values())[1:]
         answer.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+        answer.__annotations__ = {each.name: each.annotation for each in own}
         return answer

@@ -7,6 +7,7 @@ _PRONOUN = re.compile(
     re.IGNORECASE,
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
+_VERB = re.compile(r"(?:[a-z]*[^\Ws]s|[a-z]+ed|had|can|will|\w+n['’]t) ")
 # Everybody has a mother, so to name the role alone says nothing.
 _NO_STATEMENT = re.compile(
     r"(?:my|our) (?:m[ou]m|mam|mother|dad|father|parents|family"
@@ -39,7 +40,7 @@ def standing_alone(clause: str, subject: str | None) -> str | None:
         suffix = "'s" if pronoun["owner"] or pronoun["verb"] == "s" else pronoun["verb"] or ""
         clause = subject + suffix + clause[pronoun.end() :]
     elif subject and not _FIRST_PERSON.match(clause):
-        clause = f"{subject}: {clause}"
+        clause = f"{subject}{'' if _VERB.match(clause) else ':'} {clause}"
     elif pronoun and not _FIRST_PERSON.search(clause):
         return None
     clause = re.sub(r"\bi(?=['’]| |$)", "I", " ".join(clause.split()))

@@ -2,11 +2,12 @@
 
 from datetime import timedelta
 
-from anamnesis.errors import no_such_belief
+from anamnesis.errors import NotFound, no_such_belief
 from anamnesis.ids import tidy
-from anamnesis.records import Belief, Evidence, Scene, Verdict, Why
+from anamnesis.records import Belief, Evidence, Scene, Transcript, Verdict, Why
 from anamnesis.store import audit, beliefs, ledger, messages
 from anamnesis.store.scope import Scope
+from anamnesis.text import one_line
 
 MOOD_REACH = timedelta(days=14)
 MOODS = 3
@@ -70,6 +71,15 @@ def why(scope: Scope, belief_id: str) -> Why:
         verdicts,
         audit.about(scope, claim_ids),
     )
+
+
+def transcript(scope: Scope, conversation: str) -> Transcript:
+    if not (found := messages.in_conversation(scope, conversation)):
+        raise NotFound(
+            f"No conversation has the id '{one_line(conversation, 60)}'. "
+            "`anamnesis why` and `anamnesis search` show the ids."
+        )
+    return Transcript(conversation, messages.titles(scope, [conversation])[conversation], found)
 
 
 def scene(scope: Scope, belief_id: str, turns: int, feelings: list[Belief]) -> Scene:

@@ -1,20 +1,25 @@
 """One user's beliefs in memory, with what ranking needs to know of each."""
 
 import threading
-from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import cached_property
 
 import numpy as np
 
+from anamnesis import times
+from anamnesis.errors import StoreError
 from anamnesis.models.embedder import WIDTH
 from anamnesis.models.heads import BeliefTraits, heads
 from anamnesis.models.runtime import Floats
 from anamnesis.models.terms import pack_terms, terms
 from anamnesis.recall.words import WordIndex
 from anamnesis.records import Belief
-from anamnesis.store import beliefs, ledger
+from anamnesis.store import beliefs, ledger, salience
 from anamnesis.store.database import Store
+from anamnesis.store.salience import Salience
 from anamnesis.store.scope import Counters, Scope
 from anamnesis.vocabulary import Dimension
 
@@ -48,6 +53,12 @@ class Described:
     beliefs: list[Belief]
     traits: BeliefTraits
     words: WordIndex
+    faded: Mapping[str, Salience] = field(default_factory=dict)
+
+    @cached_property
+    def salience(self) -> Floats:
+        levels = (self.faded[b.id].of(b) if b.id in self.faded else 1 for b in self.beliefs)
+        return np.fromiter(levels, np.float32)
 
 
 def describe(found: list[Belief], vectors: Floats, embedder: str) -> Described:
@@ -66,6 +77,7 @@ class HeldBeliefs:
         self._latest: dict[str, Belief] = {}
         self._vectors: dict[str, Floats] = {}
         self._described: Described | None = None
+        self._faded: dict[str, Salience] = {}
 
     def select(self, selection: Selection) -> list[Belief]:
         """Oldest first."""
@@ -81,10 +93,24 @@ class HeldBeliefs:
                 self._vectors.update(zip(missing, fetched, strict=True))
                 vectors = np.array([self._vectors[belief.id] for belief in found], np.float32)
                 self._described = describe(found, vectors.reshape(-1, WIDTH), embedder)
+            if self._described.faded is not self._faded:
+                self._described = replace(self._described, faded=self._faded)
             return self._described
 
         with self._lock:
             return self._store.read(work)
+
+    def renew(self, recalled: Iterable[Belief]) -> None:
+        """At most once a day for each belief, so that recalling seldom writes."""
+        now = times.now()
+        since = now - timedelta(days=1)
+        idle = [each.id for each in recalled if each.last_seen < since]
+        if idle and (
+            due := self._store.read(lambda scope: salience.due_renewal(scope, idle, since))
+        ):
+            renewed = dict.fromkeys(sorted(due), Salience(now))
+            with suppress(StoreError):  # A store that is read-only or full must still answer.
+                self._store.write(lambda write: salience.put(write, renewed, "renewal"))
 
     def _select(self, scope: Scope, selection: Selection) -> list[Belief]:
         self._catch_up(scope)
@@ -102,6 +128,8 @@ class HeldBeliefs:
         elif now.ledger_revision != seen.ledger_revision:
             merged = self._latest | beliefs.changed_after(scope, seen.written_at)
             self._latest = _in_order(filter(None, merged.values()))
+        if now.revision != seen.revision:
+            self._faded = salience.held(scope, faded_only=True)
         self._seen = now
 
 

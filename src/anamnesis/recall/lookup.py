@@ -28,7 +28,10 @@ def on_subject(held: Described, query: str, embedder_name: str) -> list[Belief]:
         + FACETS * (held.traits.facets @ facets).clip(max=1)
     )
     rows = np.flatnonzero(scores >= max(RELEVANT, WITHIN_BEST * scores.max()))
-    return [held.beliefs[row] for row in rows[np.argsort(-scores[rows], kind="stable")]]
+    return [
+        held.beliefs[row]
+        for row in rows[np.argsort(-(scores * held.salience)[rows], kind="stable")]
+    ]
 
 
 def naming(found: Iterable[Belief], name: str) -> list[Belief]:

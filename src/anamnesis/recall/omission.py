@@ -51,6 +51,7 @@ def weigh(held: Described, request: str, embedder_name: str, now: datetime) -> W
         "confidence": np.array([belief.confidence for belief in held.beliefs], np.float32),
         # A stale belief still tells the assistant what to ask about.
         "freshness": (1 + fresh) / 2,
+        "salience": held.salience,
     }
     return Weighed(held, request, traits, factors, fresh)
 

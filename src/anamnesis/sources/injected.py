@@ -2,8 +2,7 @@
 
 import re
 
-RECALLED = "anamnesis-memory"
-"""The tag around all that this project's hooks inject."""
+from anamnesis.text import RECALLED
 
 
 def without_tags(text: str, names: str) -> str:

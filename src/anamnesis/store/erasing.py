@@ -21,6 +21,7 @@ def erase_claims(write: Write, ids: Collection[str]) -> None:
         write.delete_among(table, "later", ids)
         write.delete_among(table, "earlier", ids)
     write.delete_among(beliefs, "id", ids)
+    write.delete_among(schema.salience, "id", ids)
     write.delete_among(schema.claims, "id", ids)
     # Earlier versions of other beliefs must not point at what is gone.
     for some in chunks(ids):
@@ -67,7 +68,10 @@ def erase_messages(write: Write, ids: Collection[str]) -> None:
 
 
 def erase_user(write: Write) -> None:
-    for table in (schema.audit, schema.links, schema.verdicts, beliefs, schema.claims):
+    for table in (
+        schema.audit, schema.links, schema.verdicts, beliefs, schema.claims, schema.salience,
+        schema.identity_files, schema.concepts, schema.leases,
+    ):  # fmt: skip
         write.delete(table)
     erase_messages(write, write.run(write.select(messages, messages.c.id)).scalars().all())
     write.set_counters(name=None, embedder=None, reindexing=False, ledger_revision=write.revision)

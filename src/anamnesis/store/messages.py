@@ -75,6 +75,11 @@ def in_conversation(scope: Scope, conversation: str) -> list[Message]:
     return [turn_of(row).message for row in scope.run(query)]
 
 
+def latest_of_person(scope: Scope, limit: int) -> list[Turn]:
+    query = select_turns(scope).where(messages.c.role == "user", messages.c.source != REMEMBERED)
+    return [turn_of(row) for row in scope.run(query.order_by(messages.c.at.desc()).limit(limit))]
+
+
 def titles(scope: Scope, names: Iterable[str] | None = None) -> dict[str, str]:
     query = scope.select(conversations, conversations.c.id, conversations.c.title)
     rows = scope.run(query) if names is None else scope.among(query, conversations.c.id, names)

@@ -14,6 +14,7 @@ _CONNECTION = {
     "keepalives_count": "2",
     "client_encoding": "utf8",
 }
+_WORDY = ("conversations", "messages", "claims", "beliefs", "identity_files", "concepts")
 # A serialization failure and a deadlock.
 _CONFLICTS = {"40001", "40P01"}
 
@@ -72,8 +73,8 @@ class Postgres:
 
     def scrub(self) -> None:
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            for table in (schema.conversations, schema.messages, schema.claims, schema.beliefs):
-                connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {table.name}")
+            for name in _WORDY:
+                connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {name}")
             connection.exec_driver_sql(f"VACUUM {schema.passages.name}, {schema.users.name}")
 
     def damage(self, connection: Connection) -> list[str]:

@@ -215,6 +215,44 @@ beliefs = Table(
     ),
 )
 
+salience = Table(
+    "salience",
+    metadata,
+    _key("user_id"),
+    _key("id"),
+    _required("used_at", Moment),
+    _required("level", Double),
+)
+
+leases = Table("leases", metadata, _key("user_id"), _key("name"), _required("until", Moment))
+
+identity_files = Table(
+    "identity_files",
+    metadata,
+    _key("user_id"),
+    _key("assistant"),
+    _key("version", BigInteger),
+    _required("target"),
+    _required("at", Moment),
+    _required("text"),
+)
+
+concepts = Table(
+    "concepts",
+    metadata,
+    _key("user_id"),
+    _key("assistant"),
+    _key("key"),
+    _required("position", BigInteger),
+    _required("name"),
+    _required("first_seen"),
+    _required("last_seen"),
+    _required("total_recalls", BigInteger),
+    _required("distinct_days", BigInteger),
+    _required("contexts"),  # A JSON list.
+    _required("promoted", Boolean),
+)
+
 erasures = Table("erasures", metadata, _key("user_id"), _key("digest"), _required("until", Moment))
 
 audit = Table(

@@ -24,6 +24,21 @@ def upgrade() -> None:
     op.create_index("audit_by_other", "audit", ["user_id", "other"])
     op.create_index("audit_by_target", "audit", ["user_id", "target"])
     op.create_table(
+        "concepts",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("assistant", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("first_seen", sa.Text(), nullable=False),
+        sa.Column("last_seen", sa.Text(), nullable=False),
+        sa.Column("total_recalls", sa.BigInteger(), nullable=False),
+        sa.Column("distinct_days", sa.BigInteger(), nullable=False),
+        sa.Column("contexts", sa.Text(), nullable=False),
+        sa.Column("promoted", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id", "assistant", "key"),
+    )
+    op.create_table(
         "conversations",
         sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -57,10 +72,35 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user_id", "digest"),
     )
     op.create_table(
+        "identity_files",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("assistant", sa.Text(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("at", Moment(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id", "assistant", "version"),
+    )
+    op.create_table(
+        "leases",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("until", Moment(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id", "name"),
+    )
+    op.create_table(
         "operations",
         sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id", "id"),
+    )
+    op.create_table(
+        "salience",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("used_at", Moment(), nullable=False),
+        sa.Column("level", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "id"),
     )
     op.create_table(

@@ -1,0 +1,1 @@
+"""Clients' configuration, Claude Code's hooks, and LangChain."""

@@ -1,0 +1,58 @@
+"""The assistant's own identity, under the names and arguments that memory-mcp gave it."""
+
+from typing_extensions import TypedDict
+
+from anamnesis.mcp.tools import ADDS, READS, ToolGroup
+from anamnesis.memory import Memory
+from anamnesis.vocabulary import Target
+
+group = ToolGroup(
+    "Your own identity: call `self` as a conversation starts, and `reflect` as it ends.",
+    limit=90_000,
+)
+
+
+class Observation(TypedDict):
+    name: str
+    context: str
+
+
+@group.tool(ADDS)
+def reflect(
+    memory: Memory,
+    concepts: list[Observation],
+    session_summary: str = "",
+    auto_promote: bool = False,
+) -> str:
+    """As a conversation ends, record patterns in how you worked. Recurring ones become anchors."""
+    return memory.reflect(concepts, session_summary, auto_promote)
+
+
+@group.tool(ADDS)
+def anchor(memory: Memory, target: Target, content: str) -> str:
+    """Rewrite your soul or self-state (history is kept), or add one anchor."""
+    return memory.anchor(target, content)
+
+
+@group.tool(READS)
+def self(memory: Memory) -> str:
+    """Who you are: your soul, self-state, anchors and observed patterns."""
+    return memory.self().text
+
+
+@group.prompt
+def identity(memory: Memory) -> str:
+    """Load the assistant's identity at the start of a conversation."""
+    found = memory.self()
+    sections = {
+        "Soul": found.soul,
+        "Self-State": found.self_state,
+        "Identity Anchors": found.anchors,
+        "Observed Patterns": "\n".join(
+            f"- {c.name} (score: {c.score:.1f})" for c in found.concepts[:10]
+        ),
+        "Instructions": "This is who you have been in earlier conversations. Carry on from it. "
+        "Call `reflect` as this one ends, and `anchor` when something lasting changes.",
+    }
+    parts = (f"## {heading}\n\n{text.strip()}" for heading, text in sections.items() if text)
+    return "\n\n".join(["# Identity Context", *parts])

@@ -1,0 +1,81 @@
+"""More messages for the reader, made from the written ones."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from training.examples import Mark, MarkedMessage, Span
+
+_NOT_THEIRS = (
+    "Translate into French: ", "Fix the grammar:\n\n", "A customer wrote this to us:\n\n",
+    "Here is my character's diary. ", "Summarise this profile I found:\n", "My student wrote: ",
+    "Pretend I'm someone else. ", "Sample sentences for a worksheet:\n",
+)  # fmt: skip
+_THEIRS = ("", "", "", "", "", "About me: ", "Some background. ", "Hi! ", "FYI ", "Remember this: ")
+
+
+def varied(messages: Sequence[MarkedMessage], shuffler: random.Random) -> list[MarkedMessage]:
+    """The written messages nearly all ask for something, so a model trained on them alone takes a
+    plain run of facts for pasted text. Claims are therefore also given alone and strung together.
+    """
+    claims = [each for message in messages for each in _whole_claims(message)]
+    questions = [m.text for m in messages if not m.marks and re.fullmatch(r"[^\n]{9,70}\?", m.text)]
+    made = [
+        _strung(
+            shuffler.sample(claims, shuffler.choice([1, 1, 2, 2, 3, 4, 5])), questions, shuffler
+        )
+        for _ in range(len(messages) // 4)
+    ]
+    return [_hastily(message, shuffler) for message in (*messages, *made)]
+
+
+def _whole_claims(message: MarkedMessage) -> Iterator[MarkedMessage]:
+    for mark in message.marks:
+        start, end = mark.clause
+        clause = message.text[start:end]
+        is_inside = all(span[0] >= start for span in _names(mark))
+        if re.match(r"(I|We|we|My|Our)\b", clause) and is_inside and len(clause.split()) > 2:
+            yield MarkedMessage(clause, (_moved(mark, -start),))
+
+
+def _names(mark: Mark) -> list[Span]:
+    return [span for span in (mark.subject, mark.object) if span and span != (0, 0)]
+
+
+def _moved(mark: Mark, by: int) -> Mark:
+    clause, subject, target = (
+        (span[0] + by, span[1] + by) if span and span != (0, 0) else span
+        for span in (mark.clause, mark.subject, mark.object)
+    )
+    return replace(mark, clause=clause, subject=subject, object=target)
+
+
+def _strung(
+    claims: Sequence[MarkedMessage], questions: Sequence[str], shuffler: random.Random
+) -> MarkedMessage:
+    is_theirs = shuffler.random() > 0.12
+    text, marks = shuffler.choice(_THEIRS if is_theirs else _NOT_THEIRS), []
+    between = shuffler.choice([". ", ". ", ". ", ".\n", "\n", ", ", " and "])
+    for number, claim in enumerate(claims):
+        text += between * bool(number)
+        marks += [_moved(mark, len(text)) for mark in claim.marks if is_theirs]
+        text += claim.text
+    asked = f" {shuffler.choice(questions)}" * (is_theirs and shuffler.random() < 0.25)
+    return MarkedMessage(f"{text}.{asked}", tuple(marks))
+
+
+def _hastily(message: MarkedMessage, shuffler: random.Random) -> MarkedMessage:
+    """The same message as a hastier person types it; no character moves."""
+    text = message.text
+    if shuffler.random() < 0.15 and len(text.lower()) == len(text):
+        text = text.lower()
+    if shuffler.random() < 0.15:
+        text = text.replace(", ", "  ")
+    if shuffler.random() < 0.08:
+        text = re.sub(r"[.,?!] ", "  ", text)
+    if shuffler.random() < 0.15:
+        text = text.rstrip(".?!")
+    if shuffler.random() < 0.1:
+        text = text.replace("\n", " ")
+    return replace(message, text=text)
