@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from anamnesis import InvalidInput, Memory
 from anamnesis.cli.app import app
-from anamnesis.cli.importing import EXAMPLE
+from anamnesis.example import EXAMPLE
 from anamnesis.settings import settings_file
 from tests.helpers import COMMAND, chat, run, texts, turn, write_json
 

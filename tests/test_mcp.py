@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from mcp import Client, StdioServerParameters
 
-from anamnesis.cli.importing import EXAMPLE
+from anamnesis.example import EXAMPLE
 from anamnesis.mcp.server import build_server
 from anamnesis.mcp.tools import ANSWER_CHARACTERS
 from tests.helpers import COMMAND, texts

@@ -14,7 +14,7 @@ import pytest
 from sqlalchemy import event
 
 from anamnesis import Memory
-from anamnesis.cli.importing import EXAMPLE
+from anamnesis.example import EXAMPLE
 from anamnesis.store.database import Database, Store
 from tests.helpers import COMMAND, line, run, sql, state, write_lines
 

@@ -9,7 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from anamnesis import AnamnesisError, InvalidInput, Memory, NotFound, StoreError, UnreadableHistory
-from anamnesis.cli.importing import EXAMPLE
+from anamnesis.example import EXAMPLE
 from anamnesis.store.schema import metadata
 from tests.helpers import engine, sql, state, texts
 

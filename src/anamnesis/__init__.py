@@ -5,6 +5,7 @@ from anamnesis.errors import (
     InvalidInput,
     ModelUnavailable,
     NotFound,
+    OutcomeUnknown,
     StoreError,
     UnreadableHistory,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "Message",
     "ModelUnavailable",
     "NotFound",
+    "OutcomeUnknown",
     "StoreError",
     "UnreadableHistory",
 ]

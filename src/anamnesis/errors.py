@@ -25,6 +25,10 @@ class StoreError(AnamnesisError):
     """The store could not be opened, read or written. What it held is whole."""
 
 
+class OutcomeUnknown(StoreError):
+    """The store was lost during a commit, so the write may have been made. Look before retrying."""
+
+
 def no_such_belief(belief_id: object) -> NotFound:
     return NotFound(
         f"No belief has the id {str(belief_id)[:40]!r}. It may have been erased, or be another "

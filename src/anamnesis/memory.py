@@ -10,6 +10,7 @@ from types import TracebackType
 from typing import Any, Self, TypeVar
 
 from anamnesis import arguments, times
+from anamnesis.access import Tokens
 from anamnesis.arguments import StrPath
 from anamnesis.errors import NotFound
 from anamnesis.identity.keeper import Identity
@@ -111,6 +112,7 @@ class Memory:
     def _wire(self, database: Database, user: str, assistant: str) -> None:
         self.user = user
         self._store = Store(database, user)
+        self.tokens = Tokens(self._store)
         self.identity = Identity(self._store, assistant)
         llm = self._providers.judge
         self._reviser = Reviser(self._store, LlmJudge(llm) if llm else LocalJudge())
@@ -158,7 +160,7 @@ class Memory:
         """Reads every stored message that this memory's reader has not read."""
         return self._pipeline(max_cost, progress).reread(dry_run=dry_run)
 
-    def next_unread(self) -> UnreadBatch | None:
+    def unread_batch(self) -> UnreadBatch | None:
         """For a caller that has a model of its own. None once it has read everything."""
         return self._store.read(assisted.next_batch)
 
@@ -308,6 +310,14 @@ class Memory:
 
     def timeline(self, since: When | None = None, until: When | None = None) -> list[Month]:
         return timeline.timeline(self._held.select(_EVER), *arguments.stretch(since, until))
+
+    def lineages(self, query: str | None = None) -> list[list[Belief]]:
+        """Each belief, followed by those that replaced it in turn."""
+        found = timeline.lineages(self._held.select(_EVER))
+        if query is None:
+            return found
+        wanted = {each.id for each in self.beliefs(include_ended=True, query=query)}
+        return [chain for chain in found if any(each.id in wanted for each in chain)]
 
     def diff(self, since: When, until: When | None = None) -> Diff:
         """The beliefs that began or ended between two dates, or from one on."""

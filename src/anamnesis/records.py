@@ -255,6 +255,16 @@ class IdentityVersion:
 
 
 @dataclass(frozen=True)
+class Token:
+    id: str
+    name: str
+    user: str
+    read_only: bool
+    created_at: datetime
+    token: str | None = None
+
+
+@dataclass(frozen=True)
 class Finding:
     """Something that `doctor` found wrong."""
 

@@ -7,29 +7,9 @@ from typing import Annotated
 import typer
 
 from anamnesis import display
-from anamnesis.cli.app import READING, Invocation, Result, app, command
+from anamnesis.cli.app import Invocation, Result, app, command
 from anamnesis.integrations import hooks
-from anamnesis.integrations.schedule import REST_HOURS, repeating
 from anamnesis.settings import settings_file
-
-
-@command(settings=[*READING, "chat", "assistant"])
-def serve(
-    run: Invocation,
-    tools: Annotated[
-        str, typer.Option(metavar="NAMES", help="Only these, of memory,identity,reader.")
-    ] = "",
-) -> None:
-    """Serve the memory to an assistant, as MCP on stdio."""
-    from anamnesis.mcp.server import build_server
-
-    memory, groups = run.memory, tools.replace(",", " ").split()
-    server = build_server(lambda _: memory, groups)
-    if groups == ["identity"]:
-        server.run()
-        return
-    with repeating(lambda: memory.consolidate_users([memory.user], rest_hours=REST_HOURS)):
-        server.run()
 
 
 @command(settings=["assistant"])

@@ -9,11 +9,11 @@ import typer
 from anamnesis import display
 from anamnesis.cli.app import READING, Invocation, Result, command, progress_bars
 from anamnesis.errors import InvalidInput
+from anamnesis.example import EXAMPLE
 from anamnesis.memory import Memory
 from anamnesis.records import Belief, ImportReport
 from anamnesis.text import counted, one_line
 
-EXAMPLE = Path(__file__).parent.parent / "example" / "conversations.json"
 EXAMPLE_REQUEST = "Book a Thai dinner for Friday"
 BELIEFS_SHOWN = 6
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Count; write and send nothing.")]

@@ -20,6 +20,7 @@ _ANCHORS = """\
 Patterns that have been observed consistently enough to become part of identity.
 Grown automatically from the observation store when concepts cross the promotion threshold.
 """
+_TEMPLATES = ("Core truths about who I am. This file is carved", "Current state. Updated each")
 _DATED = re.compile(r"^(?=## \d{4}-\d\d-\d\d[ \t]*$)", re.MULTILINE)
 _ITEM = re.compile(r"\n?^[-*] +(.*)\n?", re.MULTILINE)
 
@@ -28,15 +29,8 @@ def is_template(target: Target, text: str) -> bool:
     """Whether memory-mcp made the file and nobody has written to it."""
     if target == "anchors":
         return not _ITEM.search(text)
-    # Its self-state template is a heading and a sentence or two, with no date.
     body = re.sub(r"(?m)^#.*", "", text).strip()
-    if target == "self-state":
-        return not body or (
-            not _DATED.search(text)
-            and bool(re.search(r"(?i)updated|session", body))
-            and len(body) < 200
-        )
-    return not body or ("This file is carved" in body and len(body) < 400)
+    return not body or (body.startswith(_TEMPLATES) and len(body) < 200 and not _DATED.search(text))
 
 
 def with_summary(state: str, written: date, summary: str, today: date) -> str:

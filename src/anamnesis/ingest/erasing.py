@@ -25,7 +25,9 @@ def erase_belief(
     doomed = {
         each.id: each for claim in ledger.mentions(belief_id) for each in ledger.quoting(claim.span)
     }
-    quoted, nearby, titles = store.read(lambda scope: _surroundings(scope, doomed.values()))
+    quoted, nearby, titles = store.read(
+        lambda scope: _surroundings(scope, doomed.values(), belief_id)
+    )
     wordings = [quoted[c.message_id].text[c.span.start : c.span.end] for c in doomed.values()]
     echo = _any_of([*wordings, *(claim.statement.text for claim in doomed.values())])
     fold.erase(doomed)
@@ -63,11 +65,12 @@ def rewriting(
 
 
 def _surroundings(
-    scope: Scope, claims: Iterable[Claim]
+    scope: Scope, claims: Iterable[Claim], belief_id: str
 ) -> tuple[dict[str, Message], list[Message], dict[str, str]]:
     """Assistants repeat what they are told and title the chat with it, so copies lie close by."""
     quoted = messages.by_id(scope, {claim.message_id for claim in claims})
     names = {message.conversation for message in quoted.values()}
+    names |= messages.citing(scope, belief_id)
     nearby = [message for name in names for message in messages.in_conversation(scope, name)]
     return quoted, nearby, messages.titles(scope, names)
 

@@ -15,7 +15,7 @@ group = ToolGroup(
 @group.tool(READS)
 def get_unread_batch(memory: Memory) -> str:
     """Only when asked to read the user's history: the next past messages, and how to read them."""
-    if not (batch := memory.next_unread()):
+    if not (batch := memory.unread_batch()):
         return "Nothing is left to read."
     return (
         f"Batch {batch.id}; {counted(batch.unread, 'message')} to go. "

@@ -51,3 +51,13 @@ def diff(found: Sequence[Belief], since: datetime | None, until: datetime | None
 
 def _is_within(moment: datetime | None, since: datetime | None, until: datetime | None) -> bool:
     return moment is not None and (since or moment) <= moment <= (until or moment)
+
+
+def lineages(found: Sequence[Belief]) -> list[list[Belief]]:
+    """Those that have changed come first, and among them the latest."""
+    by_id, successors = {each.id: each for each in found}, {each.superseded_by for each in found}
+    chains = [[each] for each in found if each.id not in successors]
+    for chain in chains:
+        while (later := by_id.get(chain[-1].superseded_by or "")) and len(chain) <= len(found):
+            chain.append(later)
+    return sorted(chains, key=lambda chain: (len(chain) > 1, chain[-1].valid_from), reverse=True)

@@ -34,7 +34,7 @@ def write_dump(store: Store, file: TextIO, *, all_users: bool) -> int:
         header = {"format": FORMAT, "version": VERSION, "all_users": all_users}
         file.write(json.dumps(header) + "\n")
         count = 0
-        for table in schema.metadata.sorted_tables:
+        for table in schema.DUMPED.values():
             query = select(table).order_by(*table.primary_key)
             if not all_users:
                 query = query.where(table.c.user_id == user_id(store.user))
@@ -70,7 +70,7 @@ def rows_of(records: Iterable[Any]) -> Iterator[tuple[str, Record]]:
         if line == {"rows": count}:
             return
         try:
-            table = schema.metadata.tables[line["table"]]
+            table = schema.DUMPED[line["table"]]
             row = {each.name: _decode(each, line["row"][each.name]) for each in table.columns}
         except (KeyError, TypeError, ValueError):
             break
@@ -110,7 +110,7 @@ def restore(store: Store, records: Callable[[], Iterator[Any]]) -> bool:
             for table, pairs in groupby(wanted, key=lambda pair: pair[0]):
                 rows = (row | {"user_id": targets[row["user_id"]]} for _, row in pairs)
                 while lot := list(islice(rows, 500)):
-                    connection.execute(schema.metadata.tables[table].insert(), lot)
+                    connection.execute(schema.DUMPED[table].insert(), lot)
         except StatementError as error:
             if type(error) not in (IntegrityError, StatementError):
                 raise

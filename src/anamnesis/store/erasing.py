@@ -31,7 +31,7 @@ def erase_claims(write: Write, ids: Collection[str]) -> None:
         kept = " ".join(each for each in listed.split() if each not in ids)
         if kept != listed:
             write.update(beliefs, beliefs.c.disputed_by == listed, disputed_by=kept)
-    write.set_counters(rewrite_revision=write.revision)
+    _rewritten(write)
 
 
 def rewrite(write: Write, changed: Iterable[Message], titles: Mapping[str, str]) -> None:
@@ -64,13 +64,19 @@ def erase_messages(write: Write, ids: Collection[str]) -> None:
         {tombstones.of_message(each): write.now for each in ids}
         | {tombstones.of_conversation(name): until[name] for name in gone},
     )
+    _rewritten(write)
+
+
+def _rewritten(write: Write) -> None:
+    write.update(schema.replies, body=None)
     write.set_counters(rewrite_revision=write.revision)
 
 
 def erase_user(write: Write) -> None:
     for table in (
         schema.audit, schema.links, schema.verdicts, beliefs, schema.claims, schema.salience,
-        schema.identity_files, schema.concepts, schema.leases,
+        schema.identity_files, schema.concepts, schema.leases, schema.credentials,
+        schema.replies,
     ):  # fmt: skip
         write.delete(table)
     erase_messages(write, write.run(write.select(messages, messages.c.id)).scalars().all())

@@ -80,6 +80,12 @@ def latest_of_person(scope: Scope, limit: int) -> list[Turn]:
     return [turn_of(row) for row in scope.run(query.order_by(messages.c.at.desc()).limit(limit))]
 
 
+def citing(scope: Scope, belief_id: str) -> set[str]:
+    """The conversations in which an assistant cited this belief."""
+    query = scope.select(messages, messages.c.conversation).where(messages.c.role == "assistant")
+    return set(scope.run(query.where(messages.c.text.contains(belief_id))).scalars())
+
+
 def titles(scope: Scope, names: Iterable[str] | None = None) -> dict[str, str]:
     query = scope.select(conversations, conversations.c.id, conversations.c.title)
     rows = scope.run(query) if names is None else scope.among(query, conversations.c.id, names)

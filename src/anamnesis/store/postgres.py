@@ -14,7 +14,7 @@ _CONNECTION = {
     "keepalives_count": "2",
     "client_encoding": "utf8",
 }
-_WORDY = ("conversations", "messages", "claims", "beliefs", "identity_files", "concepts")
+_WORDY = ("conversations", "messages", "claims", "beliefs", "identity_files", "concepts", "replies")
 # A serialization failure and a deadlock.
 _CONFLICTS = {"40001", "40P01"}
 
@@ -61,7 +61,7 @@ class Postgres:
             error.connection_invalidated
             or getattr(error.orig, "sqlstate", None) in _CONFLICTS
             # Two first writes both add the user's row.
-            or getattr(diagnosis, "constraint_name", None) == "users_pkey"
+            or getattr(diagnosis, "constraint_name", None) in ("users_pkey", "replies_pkey")
         )
 
     def explain(self, error: DBAPIError) -> str:

@@ -268,3 +268,44 @@ audit = Table(
     Index("audit_by_target", "user_id", "target"),
     Index("audit_by_other", "user_id", "other"),
 )
+
+# The tables from here on serve the HTTP server, and are no part of a dump.
+credentials = Table(
+    "credentials",
+    metadata,
+    _key("digest"),
+    _required("user_id"),
+    _required("kind"),
+    _required("user"),
+    _required("family"),
+    Column("parent", Text),
+    _required("name"),
+    _required("read_only", Boolean),
+    _required("created_at", Moment),
+    Column("expires_at", Moment),
+    _required("details"),
+    Index("credentials_by_user", "user_id"),
+)
+
+# The one table whose rows belong to no user: a client registers before anyone signs in.
+oauth_clients = Table(
+    "oauth_clients", metadata, _key("id"), _required("registration"), Column("expires_at", Moment)
+)
+
+replies = Table(
+    "replies",
+    metadata,
+    _key("user_id"),
+    _key("key"),
+    _required("request"),
+    _required("attempt"),
+    _required("at", Moment),
+    Column("status", BigInteger),
+    Column("body", LargeBinary),
+)
+
+DUMPED = {
+    table.name: table
+    for table in metadata.sorted_tables
+    if table not in (credentials, oauth_clients, replies, leases)
+}

@@ -46,6 +46,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user_id", "id"),
     )
     op.create_table(
+        "credentials",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("user", sa.Text(), nullable=False),
+        sa.Column("family", sa.Text(), nullable=False),
+        sa.Column("parent", sa.Text()),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("read_only", sa.Boolean(), nullable=False),
+        sa.Column("created_at", Moment(), nullable=False),
+        sa.Column("expires_at", Moment()),
+        sa.Column("details", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_index("credentials_by_user", "credentials", ["user_id"])
+    op.create_table(
         "decisions",
         sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -89,11 +105,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user_id", "name"),
     )
     op.create_table(
+        "oauth_clients",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("registration", sa.Text(), nullable=False),
+        sa.Column("expires_at", Moment()),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "operations",
         sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "id"),
+    )
+    op.create_table(
+        "replies",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("attempt", sa.Text(), nullable=False),
+        sa.Column("at", Moment(), nullable=False),
+        sa.Column("status", sa.BigInteger()),
+        sa.Column("body", sa.LargeBinary()),
+        sa.PrimaryKeyConstraint("user_id", "key"),
     )
     op.create_table(
         "salience",

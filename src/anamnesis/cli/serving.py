@@ -1,0 +1,110 @@
+"""Commands that serve the memory, say who may reach it, and chat with it."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from anamnesis import display, ids
+from anamnesis.cli.app import READING, Invocation, Result, command, group
+from anamnesis.errors import InvalidInput
+from anamnesis.integrations.schedule import REST_HOURS, repeating
+from anamnesis.providers.chosen import Chosen
+from anamnesis.text import one_line, printable
+
+ALL_SETTINGS = [*READING, "chat", "assistant"]
+tokens = group("token", "Create, list and revoke bearer tokens for the HTTP server.")
+
+
+@command(settings=ALL_SETTINGS)
+def serve(
+    run: Invocation,
+    http: Annotated[bool, typer.Option("--http", help="The page, REST and /mcp.")] = False,
+    port: Annotated[int, typer.Option(help="With --http.")] = 8765,
+    host: Annotated[str, typer.Option(help="With --http.")] = "127.0.0.1",
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Its address behind a proxy or tunnel.")
+    ] = None,
+    tools: Annotated[
+        str, typer.Option(metavar="NAMES", help="Only these, of memory,identity,reader.")
+    ] = "",
+) -> None:
+    """Serve the memory: as MCP on stdio, or over HTTP."""
+    memory, groups = run.memory, tools.replace(",", " ").split()
+
+    def upkeep() -> None:
+        if groups != ["identity"]:
+            memory.consolidate_users(None if http else [memory.user], rest_hours=REST_HOURS)
+
+    with repeating(upkeep):
+        if http:
+            from anamnesis.web import running
+
+            running.run(memory, Chosen(run.settings).chat, host, port, public_url, groups)
+        else:
+            from anamnesis.mcp.server import build_server
+
+            build_server(lambda _: memory, groups).run()
+
+
+@command(settings=ALL_SETTINGS)
+def chat(
+    run: Invocation,
+    conversation: Annotated[str | None, typer.Option(metavar="ID", help="Go on with one.")] = None,
+) -> Result | None:
+    """Talk to an assistant that has this memory. Ctrl-D ends it."""
+    from anamnesis.chat import Agent, ChatTurn
+
+    agent, turns = Agent(run.memory, Chosen(run.settings).chat), list[ChatTurn]()
+    name, out = conversation or f"chat-{ids.fresh()}", sys.stderr if run.as_json else sys.stdout
+    while True:
+        print("> " * sys.stdin.isatty(), end="", file=sys.stderr, flush=True)
+        if not (text := sys.stdin.readline()):
+            return Result(turns, "") if run.as_json else None
+        try:
+            for piece in agent.turn(text.strip(), name) if text.strip() else ():
+                if isinstance(piece, str):
+                    print(printable(piece), end="", file=out, flush=True)
+                    continue
+                turns.append(piece)
+                changes = (
+                    display.beliefs("Learned", piece.learned),
+                    display.beliefs("No longer true", piece.ended),
+                )
+                print(
+                    "",
+                    display.joined(*changes * bool(piece.model), piece.problem or ""),
+                    sep="\n",
+                    file=out,
+                )
+        except InvalidInput as error:
+            print(error, file=sys.stderr)
+
+
+@command(within=tokens)
+def create(
+    run: Invocation,
+    name: Annotated[str, typer.Option(help="What it is for.")] = "token",
+    read_only: Annotated[bool, typer.Option("--read-only", help="It cannot write.")] = False,
+) -> Result:
+    """Print a new token for the user. It is shown this once."""
+    made = run.memory.tokens.create(name, read_only=read_only)
+    return Result(made, str(made.token))
+
+
+@command("list", within=tokens)
+def list_(run: Invocation) -> Result:
+    """List the user's tokens and OAuth grants."""
+    found = run.memory.tokens.list()
+    lines = (
+        f"{t.id} {display.day(t.created_at)} {one_line(t.name)}{' (read-only)' * t.read_only}"
+        for t in found
+    )
+    return Result(found, "\n".join(lines) or "There are no tokens.")
+
+
+@command(within=tokens)
+def revoke(run: Invocation, token_id: str) -> Result:
+    """Revoke a token or a grant, and all that was let in with it."""
+    run.memory.tokens.revoke(token_id)
+    return Result({"id": token_id}, "Revoked.")

@@ -1,0 +1,5 @@
+"""An invented Claude.ai export."""
+
+from pathlib import Path
+
+EXAMPLE = Path(__file__).with_name("conversations.json")

@@ -1,0 +1,1 @@
+"""The page, REST and remote MCP, in one process."""

@@ -1,0 +1,142 @@
+"""Routes that change the memory, or the assistant's identity."""
+
+from typing import Annotated, Any
+
+from fastapi import Body
+
+from anamnesis.errors import NotFound
+from anamnesis.records import (
+    Belief,
+    Consolidation,
+    Erasure,
+    IdentityVersion,
+    ImportReport,
+    Message,
+    Portrait,
+    UnreadBatch,
+)
+from anamnesis.vocabulary import Origin, Role, Target
+from anamnesis.web.routing import Mine, Page, Paging, router
+
+api = router("correcting")
+Text = Annotated[str, Body(embed=True)]
+MaybeText = Annotated[str | None, Body(embed=True)]
+Flag = Annotated[bool, Body(embed=True)]
+
+
+@api.post("/beliefs")
+def remember(
+    memory: Mine,
+    text: Text,
+    at: MaybeText = None,
+    replaces: MaybeText = None,
+    origin: Annotated[Origin, Body()] = "person",
+) -> Belief:
+    return memory.remember(text, at, replaces, origin=origin)
+
+
+@api.post("/beliefs/{belief_id}/forget")
+def forget(memory: Mine, belief_id: str) -> Belief:
+    return memory.forget(belief_id)
+
+
+@api.post("/beliefs/{belief_id}/restore")
+def restore(memory: Mine, belief_id: str) -> Belief:
+    return memory.restore(belief_id)
+
+
+@api.post("/beliefs/{belief_id}/replace")
+def replace(memory: Mine, belief_id: str, by: Text) -> Belief:
+    return memory.replace(belief_id, by)
+
+
+@api.delete("/beliefs/{belief_id}")
+def erase(memory: Mine, belief_id: str) -> Erasure:
+    return memory.erase(belief_id)
+
+
+@api.delete("/conversations/{conversation:path}")
+def erase_conversation(memory: Mine, conversation: str) -> Erasure:
+    return memory.erase_conversation(conversation)
+
+
+@api.delete("/users/{user:path}")
+def erase_user(memory: Mine, user: str) -> Erasure:
+    """Destroys the caller's whole memory and its tokens. The name only confirms it."""
+    if user != memory.user:
+        raise NotFound("That is not the name of this credential's user.")
+    return memory.erase_user()
+
+
+@api.post("/messages")
+def add_message(
+    memory: Mine,
+    text: Text,
+    role: Annotated[Role, Body()] = "user",
+    conversation: Text = "default",
+    at: MaybeText = None,
+    speaker: MaybeText = None,
+    read: Flag = True,
+) -> Message:
+    return memory.add_message(text, role, conversation, at, speaker=speaker, read=read)
+
+
+@api.post("/consolidate")
+def consolidate(memory: Mine, dry_run: Flag = False) -> Consolidation:
+    return memory.consolidate(dry_run=dry_run)
+
+
+@api.post("/reread")
+def reread(
+    memory: Mine, dry_run: Flag = False, max_cost: Annotated[float | None, Body()] = None
+) -> ImportReport:
+    return memory.reread(dry_run=dry_run, max_cost=max_cost)
+
+
+@api.get("/unread")
+def get_unread_batch(memory: Mine) -> UnreadBatch | None:
+    return memory.unread_batch()
+
+
+@api.post("/unread/{batch_id}")
+def submit_claims(
+    memory: Mine, batch_id: str, claims: Annotated[list[dict[str, Any]], Body(embed=True)]
+) -> ImportReport:
+    return memory.submit_claims(batch_id, claims)
+
+
+@api.get("/self", name="self")
+def self_(memory: Mine) -> Portrait:
+    return memory.self()
+
+
+@api.post("/reflect")
+def reflect(
+    memory: Mine,
+    concepts: Annotated[list[dict[str, str]], Body()],
+    session_summary: MaybeText = None,
+    auto_promote: Flag = False,
+) -> str:
+    return memory.reflect(concepts, session_summary, auto_promote)
+
+
+@api.post("/anchor")
+def anchor(memory: Mine, target: Annotated[Target, Body()], content: Text) -> str:
+    return memory.anchor(target, content)
+
+
+@api.put("/identity/{target}")
+def rewrite_identity(memory: Mine, target: Target, text: Text) -> str:
+    return memory.identity.rewrite(target, text)
+
+
+@api.get("/identity/history")
+def identity_history(
+    memory: Mine, paging: Paging, target: Target | None = None
+) -> Page[IdentityVersion]:
+    return paging.of(memory.identity.history(target, paging.reach), is_whole=False)
+
+
+@api.post("/identity/history/{version}/restore")
+def restore_identity(memory: Mine, version: int) -> str:
+    return memory.identity.restore(version)

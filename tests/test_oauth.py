@@ -1,0 +1,128 @@
+"""The SDK's own client, through the whole flow."""
+
+import asyncio
+import html
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.auth import OAuthClientProvider
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
+
+from anamnesis import Memory
+from tests.server import client, serving
+
+CALLBACK = "http://localhost:1/callback"
+
+
+class Application:
+    """The client's storage, and a person who answers the consent page."""
+
+    tokens = info = answer = None
+
+    def __init__(self, token, decision="allow"):
+        self.form = {"token": token, "decision": decision}
+
+    async def get_tokens(self):
+        return self.tokens
+
+    async def set_tokens(self, tokens):
+        self.tokens = tokens
+
+    async def get_client_info(self):
+        return self.info
+
+    async def set_client_info(self, info):
+        self.info = info
+
+    async def consent(self, url):
+        page = httpx2.get(url, follow_redirects=True)
+        assert "Let &lt;b&gt;App use your memory?" in page.text
+        form = self.form | {
+            "asked": html.unescape(re.search(r'name="asked" value="(.*?)"', page.text)[1])
+        }
+        assert (
+            httpx2.post(page.url, data=form | {"token": "wrong", "decision": "allow"}).status_code
+            == 401
+        )
+        forged = form | {"asked": form["asked"].replace("localhost:1", "localhost:2")}
+        assert httpx2.post(page.url, data=forged).status_code == 400
+        location = httpx2.post(page.url, data=form).headers["location"]
+        self.answer = {key: value for key, (value,) in parse_qs(urlsplit(location).query).items()}
+
+    async def callback(self):
+        return AuthorizationCodeResult(**self.answer)
+
+    def call(self, url, tool, **arguments):
+        metadata = OAuthClientMetadata(
+            client_name="<b>App", redirect_uris=[CALLBACK], token_endpoint_auth_method="none"
+        )
+        auth = OAuthClientProvider(f"{url}/mcp", metadata, self, self.consent, self.callback)
+
+        async def ask():
+            async with (
+                httpx2.AsyncClient(auth=auth, timeout=60) as http,
+                Client(streamable_http_client(f"{url}/mcp", http_client=http)) as connected,
+            ):
+                return (await connected.call_tool(tool, arguments)).content[0].text
+
+        return asyncio.run(ask())
+
+
+def test_a_grant_calls_tools_survives_a_restart_rotates_and_is_revoked(db, memory):
+    ana = memory.as_user("ana")
+    app = Application(ana.tokens.create().token)
+    with serving(memory) as site:
+        assert "Remembered" in app.call(site.url, "remember", text="I keep bees")
+    assert (len(ana.beliefs()), memory.beliefs()) == (1, [])
+    assert [each.name for each in ana.tokens.list()] == ["token", "<b>App"]
+
+    app.form = None
+    with Memory(db) as replica, serving(replica) as site:
+        assert "bees" in app.call(site.url, "query_beliefs", query="bees")
+        assert client(site, app.tokens.access_token).get("/api/v1/beliefs").status_code == 401
+
+        def post(path, **form):
+            return client(site).post(path, data=form | {"client_id": app.info.client_id})
+
+        again = post(
+            "/token",
+            grant_type="authorization_code",
+            code=app.answer["code"],
+            code_verifier="x" * 43,
+        )
+        refresh = {"grant_type": "refresh_token", "refresh_token": app.tokens.refresh_token}
+        renewed = post("/token", **refresh).json()
+        assert again.json()["error"] == post("/token", **refresh).json()["error"] == "invalid_grant"
+        assert post("/revoke", token=renewed["refresh_token"], client_secret="").is_success
+        assert client(site, renewed["access_token"]).post("/mcp").status_code == 401
+
+
+@pytest.mark.parametrize(("read_only", "decision"), [(True, "allow"), (False, "read")])
+def test_a_grant_can_be_for_reading_alone(local, read_only, decision):
+    app = Application(local.tokens.create(read_only=read_only).token, decision)
+    with serving(local) as site:
+        url = site.url.replace("127.0.0.1", "localhost")
+        assert "may only read" in app.call(url, "remember", text="I keep bees")
+        assert "empty" in app.call(url, "get_recent_state")
+
+
+def test_a_denial_grants_nothing(local):
+    app = Application("", "deny")
+    with serving(local) as site, pytest.raises(ExceptionGroup):
+        app.call(site.url, "self")
+    assert (app.answer["error"], local.tokens.list()) == ("access_denied", [])
+
+
+def test_discovery_gives_the_public_url_and_unsafe_redirects_are_refused(local):
+    with serving(local, public_url="https://memory.example.com/") as site:
+        web, host = client(site), {"Host": "memory.example.com"}
+        resource = web.get("/.well-known/oauth-protected-resource/mcp", headers=host).json()
+        assert resource["resource"] == "https://memory.example.com/mcp"
+        server = web.get("/.well-known/oauth-authorization-server", headers=host).json()
+        assert server["registration_endpoint"] == "https://memory.example.com/register"
+        for uri in ("javascript:alert(1)", "http://example.com/"):
+            assert web.post("/register", json={"redirect_uris": [uri]}).status_code == 400
