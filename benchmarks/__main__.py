@@ -16,6 +16,8 @@ NAMES = (
     "sources",
     "identity",
     "upkeep",
+    "web",
+    "cluster",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -1,13 +1,12 @@
 import os
 import re
-import uuid
+from contextlib import ExitStack
 
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
-from sqlalchemy import make_url
 
 from anamnesis import Memory
-from tests.helpers import sql
+from tests.helpers import is_cockroach, new_database
 from tests.provider import Provider
 
 
@@ -31,16 +30,16 @@ def new_postgres():
     server = os.environ.get("ANAMNESIS_TEST_URL")
     if not server:
         pytest.skip("ANAMNESIS_TEST_URL names no PostgreSQL server")
-    names = []
+    with ExitStack() as made:
+        yield lambda: made.enter_context(new_database(server))
 
-    def create():
-        names.append(f"test_{uuid.uuid4().hex}")
-        sql(server, f"CREATE DATABASE {names[-1]}")
-        return make_url(server).set(database=names[-1]).render_as_string(hide_password=False)
 
-    yield create
-    for name in names:
-        sql(server, f"DROP DATABASE {name} WITH (FORCE)")
+@pytest.fixture
+def postgres(new_postgres):
+    """For tests that use PostgreSQL's own functions."""
+    if is_cockroach(db := new_postgres()):
+        pytest.skip("This needs PostgreSQL itself")
+    return db
 
 
 @pytest.fixture

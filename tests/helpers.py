@@ -1,9 +1,14 @@
 import json
 import subprocess
 import sys
+import uuid
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from urllib.parse import urlsplit
 
 from sqlalchemy import NullPool, create_engine
+
+from anamnesis.store.wire import parameters
 
 COMMAND = [sys.executable, "-m", "anamnesis"]
 
@@ -17,8 +22,26 @@ def texts(found):
 
 
 def engine(db):
-    url = db.replace("postgresql:", "postgresql+psycopg:") if "://" in db else f"sqlite:///{db}"
-    return create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT")
+    options = {"poolclass": NullPool, "isolation_level": "AUTOCOMMIT"}
+    if "://" not in db:
+        return create_engine(f"sqlite:///{db}", **options)
+    dialect = f"{db.partition(':')[0]}+psycopg://"
+    return create_engine(dialect, connect_args=parameters(db), **options)
+
+
+@contextmanager
+def new_database(server):
+    """The URL of an empty database beside the one that `server` names."""
+    name = f"test_{uuid.uuid4().hex}"
+    sql(server, f"CREATE DATABASE {name}")
+    try:
+        yield urlsplit(server)._replace(path=f"/{name}").geturl()
+    finally:
+        sql(server, f"DROP DATABASE {name} {'CASCADE' if is_cockroach(server) else 'WITH (FORCE)'}")
+
+
+def is_cockroach(db):
+    return db.startswith("cockroachdb")
 
 
 def sql(db, statement):

@@ -11,12 +11,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import event
 
 from anamnesis import Memory
 from anamnesis.example import EXAMPLE
-from anamnesis.store.database import Database, Store
-from tests.helpers import COMMAND, line, run, sql, state, write_lines
+from tests.helpers import COMMAND, line, run, state, write_lines
 
 CITIES = [
     "Berlin",
@@ -113,22 +111,6 @@ def test_a_stopped_import_resumes(tmp_path, file_db, local, stop):
         ("I keep bees", 1),
         ("I live in Lima", 1),
     ]
-
-
-def test_a_commit_whose_answer_is_lost_is_not_made_twice(new_postgres):
-    db = new_postgres()
-    store = Store(Database(db), "default")
-    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
-
-    @event.listens_for(store.database.backend.engine, "commit", once=True)
-    def commit_then_drop(connection):
-        connection.exec_driver_sql("COMMIT")
-        sql(db, f"SELECT pg_terminate_backend(pid, 5000) {others}")
-        connection.exec_driver_sql("SELECT 1")
-
-    store.write(lambda write: write.audit("repair"))
-    store.database.close()
-    assert sql(db, "SELECT action FROM audit") == [("repair",)]
 
 
 def test_a_full_disk_is_explained_and_loses_nothing(tmp_path, file_db):

@@ -14,7 +14,7 @@ from anamnesis.store.schema import metadata
 from tests.helpers import engine, sql, state, texts
 
 
-@pytest.mark.filterwarnings("ignore:Did not recognize type 'vector'", "ignore:Couldn't determine")
+@pytest.mark.filterwarnings("ignore:Did not recognize type", "ignore:Couldn't determine")
 def test_the_migrations_give_the_schema(db, memory):
     with engine(db).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
@@ -64,8 +64,8 @@ def test_a_bad_url_is_explained_without_its_password(url):
     assert "hunter2" not in str(raised.value)
 
 
-def test_a_missing_extension_is_explained(new_postgres):
-    db = new_postgres()
+def test_a_missing_extension_is_explained(postgres):
+    db = postgres
     name = db.rpartition("/")[2]
     sql(db, f"CREATE ROLE {name} LOGIN")
     with pytest.raises(StoreError, match="pgvector"):

@@ -72,7 +72,9 @@ class Keyring:
         return self._database.transact(lambda c: credentials.client(c, client_id), writing=False)
 
     def add_client(self, client_id: str, registration: str) -> None:
-        self._database.transact(lambda c: credentials.add_client(c, client_id, registration), writing=True)
+        self._database.transact(
+            lambda c: credentials.add_client(c, client_id, registration), writing=True
+        )
 
     def keep_client(self, client_id: str) -> None:
         self._database.transact(lambda each: credentials.keep_client(each, client_id), writing=True)

@@ -7,6 +7,9 @@ from typing import Literal
 
 from anamnesis.vocabulary import PERSON, Dimension, Origin
 
+OBSERVER = "ops"
+"""The reader of the system's findings on its own cluster."""
+
 
 @dataclass(frozen=True, slots=True)
 class Span:

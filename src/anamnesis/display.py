@@ -8,6 +8,7 @@ from anamnesis.records import (
     Belief,
     Hit,
     ImportReport,
+    Inspection,
     Message,
     Month,
     Scene,
@@ -170,3 +171,10 @@ def report(done: ImportReport) -> str:
         section("Note", (one_line(problem, 1000) for problem in done.problems)),
     ]
     return "\n".join(str(line) for line in lines if line) or "There was nothing to read."
+
+
+def inspection(found: Inspection) -> str:
+    """Markdown."""
+    lines = [f"- {one_line(text, 600)}" for text in found.findings.values()]
+    lines += ["- These findings could not be stored."] * bool(found.error)
+    return "\n".join([f"# Inspection of {found.at:%Y-%m-%d %H:%M:%S} UTC\n", *lines])

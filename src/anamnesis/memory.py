@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar
@@ -34,6 +35,7 @@ from anamnesis.records import (
     Finding,
     Hit,
     ImportReport,
+    Inspection,
     Message,
     Month,
     Portrait,
@@ -56,8 +58,9 @@ from anamnesis.store import audit, messages
 from anamnesis.store.database import Database, Store
 from anamnesis.store.passages import Filters
 from anamnesis.times import When
-from anamnesis.upkeep import doctor
+from anamnesis.upkeep import doctor, ops
 from anamnesis.upkeep.consolidation import Consolidator
+from anamnesis.upkeep.ops import Ops
 from anamnesis.upkeep.rounds import rounds
 from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
 
@@ -428,6 +431,15 @@ class Memory:
                 self._embedder()  # A repair sends messages to it, which needs the user's word.
             doctor.repair(self._store, self._reviser, embedder)
         return doctor.examine(self._store, embedder or self._chosen_embedder or DEFAULT_EMBEDDER)
+
+    def ops(self, cluster: str | None = None) -> Inspection:
+        """Inspects the store's cluster, or one in CockroachDB Cloud, as the user `system`."""
+        return self._ops.inspect(cluster)
+
+    @cached_property
+    def _ops(self) -> Ops:
+        system = self.as_user(ops.USER)
+        return Ops(system._store, system._learner)
 
     def _embedder_named(self, name: str) -> str:
         if ":" in name:

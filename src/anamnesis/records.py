@@ -265,6 +265,20 @@ class Token:
 
 
 @dataclass(frozen=True)
+class Inspection:
+    """`findings` are by topic. `error` says why they could not be stored."""
+
+    at: datetime
+    healthy: bool
+    findings: dict[str, str]
+    error: str | None = None
+
+    @classmethod
+    def failed(cls, at: datetime, cause: str) -> "Inspection":
+        return cls(at, False, {"health": f"The inspection failed: {cause}"}, cause)
+
+
+@dataclass(frozen=True)
 class Finding:
     """Something that `doctor` found wrong."""
 

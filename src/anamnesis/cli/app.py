@@ -71,6 +71,9 @@ class Invocation:
         given = (f"{name} {shlex.quote(value)}" for name, value in options.items() if value)
         return " ".join(["anamnesis", words, *given])
 
+    def show(self, result: Result) -> None:
+        _print(json.dumps(result.value, default=_encode, indent=2) if self.as_json else result.text)
+
     def close(self) -> None:
         if self._memory:
             self._memory.close()
@@ -146,9 +149,7 @@ def command(
             finally:
                 invocation.close()
             if result:
-                _print(
-                    json.dumps(result.value, default=_encode, indent=2) if as_json else result.text
-                )
+                invocation.show(result)
                 raise typer.Exit(result.failed)
 
         signature = inspect.signature(function)

@@ -1,13 +1,16 @@
 """Commands that copy, check and rebuild a store."""
 
+import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from anamnesis import display
+from anamnesis import display, times
 from anamnesis.cli.app import READING, Invocation, Result, command, progress_bars
-from anamnesis.errors import InvalidInput
-from anamnesis.records import Consolidation
+from anamnesis.errors import InvalidInput, StoreError
+from anamnesis.files import replacing
+from anamnesis.records import Consolidation, Inspection
 from anamnesis.text import counted, one_line
 
 
@@ -86,3 +89,33 @@ def _consolidated(done: Consolidation) -> str:
         f"{counted(len(done.faded), 'belief')} faded.",
         display.section("Habits", lines),
     )
+
+
+@command()
+def ops(
+    run: Invocation,
+    cluster: Annotated[
+        str | None, typer.Option(envvar="COCKROACH_CLUSTER_ID", help="Its id in CockroachDB Cloud.")
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it here too.")] = None,
+    every: Annotated[
+        float | None, typer.Option(metavar="SECONDS", min=0.1, help="Go on until stopped.")
+    ] = None,
+) -> Result:
+    """Inspect the cluster, and hold the findings as beliefs of the user `system`."""
+    last = None
+    while True:
+        try:
+            found = run.memory.ops(cluster)
+        except StoreError as error:
+            found = Inspection.failed(times.now(), str(error))
+        result = Result(found, display.inspection(found), failed=not found.healthy)
+        if report:
+            with replacing(report) as file:
+                file.write(f"{result.text}\n")
+        if every is None:
+            return result
+        if found.findings != last:
+            run.show(result)
+        last = found.findings
+        time.sleep(every)

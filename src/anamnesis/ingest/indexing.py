@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from anamnesis.errors import StoreError
 from anamnesis.ingest.progress import Progress
-from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, belief_embedder, embedder
+from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, WIDTH, belief_embedder, embedder
 from anamnesis.models.terms import pack_terms, terms
 from anamnesis.recall.passages import PASSAGE_CHARACTERS, passage_end, searchable
 from anamnesis.records import Message
@@ -47,7 +49,7 @@ def passages_of(found: Sequence[Message], embedder_name: str) -> list[Passage]:
             message_id,
             start,
             pack_terms(terms(text)),
-            next(vectors) if start < EMBEDDED_CHARACTERS else None,
+            next(vectors) if start < EMBEDDED_CHARACTERS else np.zeros(WIDTH, np.float32),
         )
         for message_id, start, text in pieces
     ]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from anamnesis import ids
-from anamnesis.claims import Claim, Span, Statement
+from anamnesis.claims import OBSERVER, Claim, Span, Statement
 from anamnesis.errors import InvalidInput
 from anamnesis.ingest.indexing import passages_of
 from anamnesis.ingest.progress import Progress
@@ -165,17 +165,36 @@ class Learner:
         if not is_testimony:
             statement = replace(statement, confidence=REPORTED_CONFIDENCE)
         claim = claim_of(turn, statement, messages.REMEMBERED)
+        named = [] if replaces is None else [replaces]
+        return self._hold(turn, claim, lambda ledger: [decisions.resolve(ledger, e) for e in named])
+
+    def observe(self, topic: str, text: str, at: datetime) -> str:
+        """A finding of the system's own, which ends any other on its topic. No judge is needed."""
+        turn = live_turn(text, "system", at, messages.REMEMBERED, None)
+        claim = claim_of(turn, Statement(0, len(text), text, "beliefs", 1.0, topic), OBSERVER)
+
+        def outdated(ledger: Ledger) -> list[str]:
+            others = (
+                ledger.belief_id(each.id)
+                for each in ledger.claims.values()
+                if each.statement.subject == topic and each.statement.text != text
+            )
+            held = (each for each in dict.fromkeys(others) if not ledger.ender(each))
+            return [each for each in held if ledger.mentions(each)[-1].order < claim.order]
+
+        return self._hold(turn, claim, outdated)
+
+    def _hold(self, turn: Turn, claim: Claim, replaced: Callable[[Ledger], list[str]]) -> str:
         indexed = passages_of([turn.message], self.embedder)
-        vectors = belief_embedder(self.embedder).embed(text)[None]
+        vectors = belief_embedder(self.embedder).embed(claim.statement.text)[None]
 
         def plan(fold: Fold) -> Callable[[Write], str]:
-            ledger = fold.ledger
-            ended = [] if replaces is None else [decisions.resolve(ledger, replaces)]
+            ledger, ended = fold.ledger, replaced(fold.ledger)
             fold.add(
                 [claim], vectors, [decisions.replacement(ledger, each, claim) for each in ended]
             )
             belief_id = ledger.belief_id(claim.id)
-            is_revived = is_testimony and ledger.is_forgotten(belief_id)
+            is_revived = claim.origin == "person" and ledger.is_forgotten(belief_id)
             if is_revived:
                 decisions.mark(fold, "unforget", belief_id)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Protocol
 
-from anamnesis.claims import Claim
+from anamnesis.claims import OBSERVER, Claim
 from anamnesis.models.encoder import encoder
 from anamnesis.models.language import is_foreign
 from anamnesis.models.pairs import INDEPENDENT, REPLACES, SAME, compare
@@ -34,6 +34,8 @@ class LocalJudge:
 def _evident(earlier: Claim, later: Claim) -> Verdict | None:
     if _plain(earlier.statement.meaning) == _plain(later.statement.meaning):
         return Verdict(earlier.id, later.id, "same", 1.0, "wording")
+    if later.reader == OBSERVER:
+        return Verdict(earlier.id, later.id, "independent", 1.0, OBSERVER)
     # The model reads only English, and its guess on anything else could end a true belief.
     if is_foreign(earlier.statement.meaning) or is_foreign(later.statement.meaning):
         return Verdict(earlier.id, later.id, "independent", 0.0, "language")

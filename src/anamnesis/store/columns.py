@@ -9,6 +9,8 @@ from sqlalchemy.types import TypeEngine, UserDefinedType
 
 from anamnesis.times import in_utc
 
+WIDTH = 384
+
 
 class Moment(TypeDecorator[datetime]):
     impl = DateTime(timezone=True)
@@ -24,8 +26,11 @@ class Moment(TypeDecorator[datetime]):
 class _NativeVector(UserDefinedType[str]):
     cache_ok = True
 
+    def __init__(self, name: str) -> None:
+        self.name = name
+
     def get_col_spec(self, **options: Any) -> str:
-        return "VECTOR"
+        return f"{self.name}({WIDTH})"
 
 
 class Vector(TypeDecorator[bytes]):
@@ -35,7 +40,10 @@ class Vector(TypeDecorator[bytes]):
     cache_ok = True
 
     def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[Any]:
-        return LargeBinary() if dialect.name == "sqlite" else _NativeVector()
+        if dialect.name == "sqlite":
+            return LargeBinary()
+        # At half the size, PostgreSQL keeps a vector in its row, where a scan finds it at once.
+        return _NativeVector("HALFVEC" if dialect.name == "postgresql" else "VECTOR")
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | str | None:
         if value is None or dialect.name == "sqlite":

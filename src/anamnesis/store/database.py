@@ -8,18 +8,20 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from anamnesis import ids
-from anamnesis.errors import InvalidInput, StoreError
+from anamnesis.errors import InvalidInput, OutcomeUnknown, StoreError
 from anamnesis.store import schema
-from anamnesis.store.backend import Backend
-from anamnesis.store.postgres import Postgres
+from anamnesis.store.backend import Backend, Health
 from anamnesis.store.scope import Scope, Write
 from anamnesis.store.sqlite import Sqlite
 
 T = TypeVar("T")
-DEADLINE_SECONDS = 60
+DEADLINE_SECONDS = 90
+INSPECTION_SECONDS = 3
+"""An inspection that waited out a failover would miss it."""
 
 
 class Database:
@@ -35,17 +37,42 @@ class Database:
             self.close()
             raise
 
-    def transact(self, work: Callable[[Connection], T], *, writing: bool) -> T:
-        """Runs `work` in a transaction, again from the start if that fails in a passing way."""
+    def transact(
+        self, work: Callable[[Connection], T], *, writing: bool, seconds: float | None = None
+    ) -> T:
+        """Runs `work` in a transaction, and again from the start after a conflict or a break."""
+        breaks, is_in_doubt = 0, False
 
         def attempt() -> T:
-            with self.backend.engine.connect() as connection:
-                self.backend.begin(connection, writing=writing)
-                result = work(connection)
-                connection.commit()
-                return result
+            nonlocal breaks, is_in_doubt
+            is_committing = False
+            try:
+                with self.backend.connected(writing=writing, breaks=breaks) as connection:
+                    result = work(connection)
+                    is_committing = writing
+                    connection.commit()
+                    return result
+            except DBAPIError as error:
+                breaks += error.connection_invalidated
+                is_in_doubt |= is_committing and self.backend.may_have_committed(error)
+                raise
 
-        return self._retrying(attempt)
+        try:
+            return self._retrying(attempt, seconds)
+        except StoreError as error:
+            if is_in_doubt:
+                raise OutcomeUnknown(
+                    f"{error} The write may have been made, so a retry is not safe until "
+                    "`anamnesis audit` shows that it was not."
+                ) from error.__cause__
+            if breaks:
+                raise StoreError(
+                    f"{error} Nothing was changed, so a retry is safe."
+                ) from error.__cause__
+            raise
+
+    def health(self) -> Health:
+        return self.transact(self.backend.health, writing=False, seconds=INSPECTION_SECONDS)
 
     def scrub(self) -> None:
         self._retrying(self.backend.scrub)
@@ -57,7 +84,7 @@ class Database:
         self._closed = True
         self.backend.close()
 
-    def _retrying(self, attempt: Callable[[], T]) -> T:
+    def _retrying(self, attempt: Callable[[], T], seconds: float | None = None) -> T:
         if self._closed:
             raise StoreError("This Memory is closed. Open a new one.")
         retrying = Retrying(
@@ -65,7 +92,7 @@ class Database:
                 lambda error: isinstance(error, DBAPIError) and self.backend.is_transient(error)
             ),
             wait=wait_random_exponential(0.01, max=1),
-            stop=stop_after_delay(DEADLINE_SECONDS),
+            stop=stop_after_delay(seconds or DEADLINE_SECONDS),
             reraise=True,
         )
         with self._explained():
@@ -78,6 +105,10 @@ class Database:
         except DBAPIError as error:
             cause = self.backend.explain(error)
             raise StoreError(f"Cannot use the store {self.backend.location}: {cause}.") from error
+        except PoolTimeout as error:
+            raise StoreError(
+                "The store is too busy. Nothing was changed, so a retry is safe."
+            ) from error
 
     def _version(self, connection: Connection) -> str | None:
         tables = inspect(connection).get_table_names()
@@ -88,10 +119,11 @@ class Database:
                     "Name an empty database or a new file with --db."
                 )
             return None
-        version = str(
-            connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-        )
-        if not (re.fullmatch(r"\d{4}", version) and "0001" <= version <= schema.VERSION):
+        query = "SELECT version_num FROM alembic_version"
+        version: str | None = connection.exec_driver_sql(query).scalar()
+        if version is not None and not (
+            re.fullmatch(r"\d{4}", version) and "0001" <= version <= schema.VERSION
+        ):
             raise StoreError(
                 f"The store {self.backend.location} was written by a newer release of Anamnesis "
                 f"(format {version}), and is left untouched. Upgrade anamnesis-recall to open it."
@@ -126,13 +158,14 @@ class Store:
         def attempt(connection: Connection) -> T:
             nonlocal attempts
             attempts += 1
-            # A connection lost during COMMIT leaves the outcome unknown; the operation id knows.
-            done = schema.operations.c.id == operation
-            if results and Scope(connection, self.user).count(schema.operations, done):
-                return results[-1]
             write = Write(connection, self.user)
             if attempts > 1:
                 write.audit("retry")
+            # A connection lost during COMMIT leaves the outcome unknown; the operation id knows.
+            if results and write.count(schema.operations, schema.operations.c.id == operation):
+                # That commit may not have reached a replica. This one waits until it has.
+                write.finish(ids.fresh())
+                return results[-1]
             results.append(work(write))
             write.finish(operation)
             return results[-1]
@@ -148,6 +181,21 @@ def _backend(location: str) -> Backend:
         return Sqlite(location)
     if scheme == "sqlite":
         return Sqlite(rest.removeprefix("/") or ":memory:")
-    if scheme.partition("+")[0] in ("postgresql", "postgres"):
-        return Postgres(location)
-    raise InvalidInput(f"A store is a file or a postgresql:// URL, not {scheme[:20]}://.")
+    engine = scheme.partition("+")[0]
+    try:
+        if engine in ("postgresql", "postgres"):
+            from anamnesis.store.postgres import Postgres
+
+            return Postgres(location)
+        if engine == "cockroachdb":
+            from anamnesis.store.cockroach import Cockroach
+
+            return Cockroach(location)
+    except ImportError as error:
+        extra = "cockroach" if engine == "cockroachdb" else "postgres"
+        raise StoreError(
+            f"This store needs the {extra} extra: install 'anamnesis-recall[{extra}]'."
+        ) from error
+    raise InvalidInput(
+        f"A store is a file, or a postgresql:// or cockroachdb:// URL; not {scheme[:20]}://."
+    )

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Double, exists, literal
+from sqlalchemy import Double, cast, exists, literal
 
 from anamnesis.arrays import Growing
 from anamnesis.store.columns import Vector, pack, unpack
@@ -23,7 +23,7 @@ class Passage:
     message_id: str
     start: int
     terms: bytes
-    embedding: NDArray[np.float32] | None
+    embedding: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def add(write: Write, embedder: str, added: Iterable[Passage]) -> None:
                 "revision": write.revision,
                 "embedder": embedder,
                 "terms": each.terms,
-                "embedding": None if each.embedding is None else pack(each.embedding),
+                "embedding": pack(each.embedding),
             }
             for each in added
         ),
@@ -91,20 +91,27 @@ class HeldVectors:
 
     def __init__(self, width: int) -> None:
         self.matrix = Growing(np.float32, width)
-        self._blank = pack(np.zeros(width))
 
-    def extend(self, packed: Iterable[bytes | None]) -> None:
-        self.matrix.extend(unpack(b"".join(each or self._blank for each in packed)))
+    def extend(self, packed: Iterable[bytes]) -> None:
+        self.matrix.extend(unpack(b"".join(packed)))
 
 
 def nearest(
     scope: Scope, vector: NDArray[np.float32], filters: Filters, limit: int
 ) -> list[tuple[str, int, float]]:
     """(message id, start, cosine), from an engine that can search vectors."""
-    distance = passages.c.embedding.op("<#>", return_type=Double)(literal(pack(vector), Vector))
+    rows = scope.run(nearest_query(scope, vector, filters, limit))
+    return [(row[0], row[1], -row[2]) for row in rows if row[2]]
+
+
+def nearest_query(
+    scope: Scope, vector: NDArray[np.float32], filters: Filters, limit: int
+) -> AnySelect:
+    """With no filter it fixes the user and nothing else, as CockroachDB's index requires."""
+    target = cast(literal(pack(vector), Vector), Vector)
+    distance = passages.c.embedding.op("<#>", return_type=Double)(target).label("distance")
     query = scope.select(passages, passages.c.message_id, passages.c.start, distance)
-    query = _filtered(query.where(passages.c.embedding.is_not(None)), filters)
-    return [(row[0], row[1], -row[2]) for row in scope.run(query.order_by(distance).limit(limit))]
+    return _filtered(query, filters).order_by(distance).limit(limit)
 
 
 def _filtered(query: AnySelect, filters: Filters) -> AnySelect:

@@ -1,73 +1,104 @@
 """PostgreSQL with pgvector."""
 
-from sqlalchemy import Connection, create_engine, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
-from anamnesis.errors import InvalidInput, StoreError
-from anamnesis.store import schema
+from sqlalchemy import Connection, create_engine, event
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import DBAPIError
+
+from anamnesis.errors import StoreError
+from anamnesis.store import wire
+from anamnesis.store.backend import Health
 
 MIGRATION_LOCK = 0x616E616D
-_CONNECTION = {
-    "connect_timeout": "5",
-    "keepalives_idle": "3",
-    "keepalives_interval": "2",
-    "keepalives_count": "2",
-    "client_encoding": "utf8",
-}
+SILENCE_SECONDS = 6
 _WORDY = ("conversations", "messages", "claims", "beliefs", "identity_files", "concepts", "replies")
-# A serialization failure and a deadlock.
-_CONFLICTS = {"40001", "40P01"}
+_CONFLICTS = ("40001", "40P01")
+# A commit of unknown outcome, too many connections, a lost connection, a server going down.
+_PASSING = ("40003", "53300", "08", "57P0", "25P03")
+_READ_ONLY = "25006"
 
 
 class Postgres:
     searches_vectors = True
+    scheme = "postgresql"
+    reading_level = "REPEATABLE READ"
 
     def __init__(self, location: str) -> None:
-        try:
-            url = make_url(location).set(drivername="postgresql+psycopg")
-            if "@" in f"{url.host}{url.database}":
-                raise ValueError
-        except (ArgumentError, ValueError):
-            raise InvalidInput(
-                "The store's URL cannot be read. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, "
-                "with any @ or / in the password as %40 or %2F."
-            ) from None
-        self.location = f"postgresql://{url.host or ''}:{url.port or 5432}/{url.database or ''}"
-        url = url.set(query=_CONNECTION | dict(url.query))
-        try:
-            self.engine = create_engine(url, hide_parameters=True, pool_pre_ping=True)
-        except ImportError as error:
-            raise StoreError(
-                "PostgreSQL needs the postgres extra: install 'anamnesis-recall[postgres]'."
-            ) from error
+        self._parameters = given = wire.parameters(location)
+        self._hosts = str(given.get("host", "")).split(",")
+        place = f"{given.get('host', '')}:{given.get('port') or 5432}/{given.get('dbname', '')}"
+        self.location = f"{self.scheme}://{place}"
+        self._has_connected = False
+        self.engine = create_engine(
+            f"{self.scheme}+psycopg://",
+            creator=self._connect,
+            hide_parameters=True,
+            pool_timeout=60,
+        )
+        event.listen(self.engine, "handle_error", self._leave_a_demoted_primary)
 
-    def begin(self, connection: Connection, *, writing: bool) -> None:
-        level = "SERIALIZABLE" if writing else "REPEATABLE READ"
-        connection.execution_options(isolation_level=level)
+    def _connect(self) -> Any:
+        connection = wire.Watchful.connect(**self._parameters)
+        if connection.info.parameter_status("crdb_version") and self.scheme == "postgresql":
+            connection.close()
+            raise StoreError(f"{self.location} is CockroachDB. Begin its URL with cockroachdb://.")
+        self._has_connected = True
+        return connection
+
+    def _leave_a_demoted_primary(self, context: ExceptionContext) -> None:
+        if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+            context.is_disconnect = len(self._hosts) > 1
+
+    @contextmanager
+    def connected(self, *, writing: bool, breaks: int) -> Iterator[Connection]:
+        # Each time it doubles, so that a statement which is only slow gets through in the end.
+        token = wire.patience.set(SILENCE_SECONDS * 2 ** min(breaks, 3))
+        try:
+            with self.engine.connect() as connection:
+                level = "SERIALIZABLE" if writing else self.reading_level
+                connection.execution_options(isolation_level=level)
+                if writing:  # Or a writer that is cut off would keep its user's row locked.
+                    connection.exec_driver_sql(
+                        "SET LOCAL idle_in_transaction_session_timeout = '15s'"
+                    )
+                yield connection
+        finally:
+            wire.patience.reset(token)
 
     def prepare(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
         try:
             connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector")
+            connection.exec_driver_sql("SELECT '[1]'::halfvec")
         except DBAPIError as error:
             raise StoreError(
-                f"The store {self.location} needs the pgvector extension. Install it on the server "
+                f"The store {self.location} needs pgvector 0.7 or later. Install it on the server "
                 "and have an administrator run CREATE EXTENSION vector in this database."
             ) from error
 
     def is_transient(self, error: DBAPIError) -> bool:
-        diagnosis = getattr(error.orig, "diag", None)
+        state = getattr(error.orig, "sqlstate", None) or ""
+        constraint = getattr(getattr(error.orig, "diag", None), "constraint_name", None)
+        # A server that has never answered is more likely mistyped than failing over.
+        is_refused = not state and type(error).__name__ == "OperationalError"
         return (
             error.connection_invalidated
-            or getattr(error.orig, "sqlstate", None) in _CONFLICTS
-            # Two first writes both add the user's row.
-            or getattr(diagnosis, "constraint_name", None) in ("users_pkey", "replies_pkey")
+            or state.startswith((*_CONFLICTS, *_PASSING))
+            or (is_refused and self._has_connected)
+            # Two first writes both add the row.
+            or constraint in ("users_pkey", "replies_pkey", "alembic_version_pkc")
         )
+
+    def may_have_committed(self, error: DBAPIError) -> bool:
+        return getattr(error.orig, "sqlstate", None) not in _CONFLICTS
 
     def explain(self, error: DBAPIError) -> str:
         # Later lines can quote the row, and so the person's words.
-        cause = str(error.orig).partition("\n")[0]
-        if password := self.engine.url.password:
+        cause = str(error.orig).partition("\n")[0].rstrip(".")
+        if password := self._parameters.get("password"):
             cause = cause.replace(password, "***")
         return f"{cause}. Check the URL and that the server is running"
 
@@ -75,10 +106,31 @@ class Postgres:
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             for name in _WORDY:
                 connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {name}")
-            connection.exec_driver_sql(f"VACUUM {schema.passages.name}, {schema.users.name}")
+            connection.exec_driver_sql("VACUUM passages, users")
 
     def damage(self, connection: Connection) -> list[str]:
         return []  # The server enforces the constraints and checks its own pages.
+
+    def health(self, connection: Connection) -> Health:
+        is_standby, streaming, slots, used, allowed = connection.exec_driver_sql(
+            """SELECT pg_is_in_recovery(),
+            (SELECT count(*) FROM pg_stat_replication),
+            (SELECT count(*) FROM pg_replication_slots WHERE slot_type = 'physical'),
+            (SELECT sum(numbackends) FROM pg_stat_database),
+            current_setting('max_connections')::int"""
+        ).one()
+        expected, driver = max(slots, len(self._hosts) - 1), connection.connection.driver_connection
+        assert driver
+        problems = {
+            "the server is a standby, and takes no writes": is_standby,
+            "a replica is down": streaming < expected,
+            "nearly all connections are in use": used > 0.9 * allowed,
+        }
+        facts = {
+            "primary": f"The primary is {driver.info.host}:{driver.info.port}",
+            "replicas": f"{streaming} of {max(expected, streaming)} replicas are streaming",
+        }
+        return Health([text for text, is_so in problems.items() if is_so], facts)
 
     def close(self) -> None:
         self.engine.dispose()

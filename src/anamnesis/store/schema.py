@@ -86,7 +86,7 @@ passages = Table(
     _required("revision", BigInteger),
     _required("embedder"),
     _required("terms", LargeBinary),
-    Column("embedding", Vector),
+    _required("embedding", Vector),  # Zero, for text too deep in a message to be embedded.
     _refers("message_id", "messages"),
     Index("passages_by_revision", "user_id", "revision"),
 )

@@ -1,15 +1,20 @@
 """SQLite: one private file in WAL mode."""
 
+import shutil
 import sqlite3
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from anamnesis.errors import StoreError
+from anamnesis.store.backend import Health
 
 BUSY_SECONDS = 30
+LEAST_FREE_BYTES = 200 * 2**20
 _REMEDIES = {
     "SQLITE_FULL": "the disk is full. Free some space and run the command again",
     "SQLITE_IOERR": "the disk is full or failing. Free some space and run the command again",
@@ -46,15 +51,21 @@ class Sqlite:
         )
         event.listen(self.engine, "connect", _configure)
 
-    def begin(self, connection: Connection, *, writing: bool) -> None:
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+    @contextmanager
+    def connected(self, *, writing: bool, breaks: int) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+            yield connection
 
     def prepare(self, connection: Connection) -> None:
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        self.begin(connection, writing=True)
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     def is_transient(self, error: DBAPIError) -> bool:
         return _code(error) == "SQLITE_BUSY"
+
+    def may_have_committed(self, error: DBAPIError) -> bool:
+        return False
 
     def explain(self, error: DBAPIError) -> str:
         return _REMEDIES.get(_code(error), f"{error.orig}. Run `anamnesis doctor`")
@@ -75,6 +86,13 @@ class Sqlite:
         return [line for line in found if line != "ok"] + sorted(
             {f"rows of {row[0]} refer to missing {row[2]}" for row in orphans}
         )
+
+    def health(self, connection: Connection) -> Health:
+        problems = {
+            "the file is damaged": self.damage(connection),
+            "the disk is nearly full": shutil.disk_usage(self.location).free < LEAST_FREE_BYTES,
+        }
+        return Health([text for text, is_so in problems.items() if is_so], {})
 
     def close(self) -> None:
         self.engine.dispose()

@@ -28,7 +28,7 @@ from anamnesis.web.routing import Mine
 from anamnesis.web.site import Site
 
 
-def build_app(site: Site, groups: Sequence[str] = ()) -> FastAPI:
+def build_app(site: Site, groups: Sequence[str] = (), *, with_mcp: bool = True) -> FastAPI:
     # OAuth's documents must give the very name that the client used, so each name has its own.
     servers = {origin: _mcp_server(site, origin, groups) for origin in site.origins}
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)  # `Guard` checks.
@@ -71,7 +71,9 @@ def build_app(site: Site, groups: Sequence[str] = ()) -> FastAPI:
 
     async def otherwise(scope: Scope, receive: Receive, send: Send) -> None:
         mcp_app = mcp_apps[site.origin_of(Request(scope)) or site.origins[0]]
-        if scope["path"] not in (getattr(route, "path", None) for route in mcp_app.routes):
+        if not with_mcp or scope["path"] not in (
+            getattr(route, "path", None) for route in mcp_app.routes
+        ):
             raise HTTPException(404, "There is no such route. /openapi.json lists them.")
         await mcp_app(scope, receive, send)
 

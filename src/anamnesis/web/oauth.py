@@ -105,9 +105,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         found = await run_in_threadpool(self._keyring.find, refresh_token, "refresh")
         if found is None:
             return None
-        return RefreshToken(
-            token=refresh_token, client_id=_client_id(found), scopes=_scopes(found)
-        )
+        return RefreshToken(token=refresh_token, client_id=_client_id(found), scopes=_scopes(found))
 
     async def exchange_refresh_token(
         self, client: OAuthClientInformationFull, refresh_token: RefreshToken, scopes: list[str]

@@ -1,4 +1,7 @@
-"""Alembic's scripts. A new one also changes `schema.py` and its `VERSION`."""
+"""Alembic's scripts. A new one also changes `schema.py` and its `VERSION`.
+
+Each statement must be safe to repeat, since CockroachDB commits them one by one.
+"""
 
 import threading
 

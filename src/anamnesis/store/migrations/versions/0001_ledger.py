@@ -20,9 +20,10 @@ def upgrade() -> None:
         sa.Column("target", sa.Text()),
         sa.Column("other", sa.Text()),
         sa.PrimaryKeyConstraint("user_id", "revision", "number"),
+        if_not_exists=True,
     )
-    op.create_index("audit_by_other", "audit", ["user_id", "other"])
-    op.create_index("audit_by_target", "audit", ["user_id", "target"])
+    op.create_index("audit_by_other", "audit", ["user_id", "other"], if_not_exists=True)
+    op.create_index("audit_by_target", "audit", ["user_id", "target"], if_not_exists=True)
     op.create_table(
         "concepts",
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -37,6 +38,7 @@ def upgrade() -> None:
         sa.Column("contexts", sa.Text(), nullable=False),
         sa.Column("promoted", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "assistant", "key"),
+        if_not_exists=True,
     )
     op.create_table(
         "conversations",
@@ -44,6 +46,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "id"),
+        if_not_exists=True,
     )
     op.create_table(
         "credentials",
@@ -59,8 +62,9 @@ def upgrade() -> None:
         sa.Column("expires_at", Moment()),
         sa.Column("details", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("digest"),
+        if_not_exists=True,
     )
-    op.create_index("credentials_by_user", "credentials", ["user_id"])
+    op.create_index("credentials_by_user", "credentials", ["user_id"], if_not_exists=True)
     op.create_table(
         "decisions",
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -79,6 +83,7 @@ def upgrade() -> None:
         sa.Column("by_reader", sa.Text()),
         sa.Column("by_claim_id", sa.Text()),
         sa.PrimaryKeyConstraint("user_id", "id"),
+        if_not_exists=True,
     )
     op.create_table(
         "erasures",
@@ -86,6 +91,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("until", Moment(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "digest"),
+        if_not_exists=True,
     )
     op.create_table(
         "identity_files",
@@ -96,6 +102,7 @@ def upgrade() -> None:
         sa.Column("at", Moment(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "assistant", "version"),
+        if_not_exists=True,
     )
     op.create_table(
         "leases",
@@ -103,6 +110,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("until", Moment(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "name"),
+        if_not_exists=True,
     )
     op.create_table(
         "oauth_clients",
@@ -110,6 +118,7 @@ def upgrade() -> None:
         sa.Column("registration", sa.Text(), nullable=False),
         sa.Column("expires_at", Moment()),
         sa.PrimaryKeyConstraint("id"),
+        if_not_exists=True,
     )
     op.create_table(
         "operations",
@@ -117,6 +126,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "id"),
+        if_not_exists=True,
     )
     op.create_table(
         "replies",
@@ -128,6 +138,7 @@ def upgrade() -> None:
         sa.Column("status", sa.BigInteger()),
         sa.Column("body", sa.LargeBinary()),
         sa.PrimaryKeyConstraint("user_id", "key"),
+        if_not_exists=True,
     )
     op.create_table(
         "salience",
@@ -136,6 +147,7 @@ def upgrade() -> None:
         sa.Column("used_at", Moment(), nullable=False),
         sa.Column("level", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "id"),
+        if_not_exists=True,
     )
     op.create_table(
         "users",
@@ -148,6 +160,7 @@ def upgrade() -> None:
         sa.Column("embedder", sa.Text()),
         sa.Column("reindexing", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("user_id"),
+        if_not_exists=True,
     )
     op.create_table(
         "verdicts",
@@ -158,6 +171,7 @@ def upgrade() -> None:
         sa.Column("confidence", sa.Double(), nullable=False),
         sa.Column("judge", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("user_id", "later", "earlier"),
+        if_not_exists=True,
     )
     op.create_table(
         "messages",
@@ -179,11 +193,17 @@ def upgrade() -> None:
             ["user_id", "conversation"], ["conversations.user_id", "conversations.id"]
         ),
         sa.PrimaryKeyConstraint("user_id", "id"),
+        if_not_exists=True,
     )
     op.create_index(
-        "messages_by_conversation", "messages", ["user_id", "conversation", "at", "position"]
+        "messages_by_conversation",
+        "messages",
+        ["user_id", "conversation", "at", "position"],
+        if_not_exists=True,
     )
-    op.create_index("messages_by_time", "messages", ["user_id", "role", "at", "position"])
+    op.create_index(
+        "messages_by_time", "messages", ["user_id", "role", "at", "position"], if_not_exists=True
+    )
     op.create_table(
         "claims",
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -212,8 +232,11 @@ def upgrade() -> None:
         sa.CheckConstraint('0 <= start AND start < "end"', name="quote_is_not_empty"),
         sa.ForeignKeyConstraint(["user_id", "message_id"], ["messages.user_id", "messages.id"]),
         sa.PrimaryKeyConstraint("user_id", "id"),
+        if_not_exists=True,
     )
-    op.create_index("claims_by_span", "claims", ["user_id", "message_id", "start", "end"])
+    op.create_index(
+        "claims_by_span", "claims", ["user_id", "message_id", "start", "end"], if_not_exists=True
+    )
     op.create_table(
         "passages",
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -222,11 +245,12 @@ def upgrade() -> None:
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("embedder", sa.Text(), nullable=False),
         sa.Column("terms", sa.LargeBinary(), nullable=False),
-        sa.Column("embedding", Vector()),
+        sa.Column("embedding", Vector(), nullable=False),
         sa.ForeignKeyConstraint(["user_id", "message_id"], ["messages.user_id", "messages.id"]),
         sa.PrimaryKeyConstraint("user_id", "message_id", "start"),
+        if_not_exists=True,
     )
-    op.create_index("passages_by_revision", "passages", ["user_id", "revision"])
+    op.create_index("passages_by_revision", "passages", ["user_id", "revision"], if_not_exists=True)
     op.create_table(
         "readings",
         sa.Column("user_id", sa.Text(), nullable=False),
@@ -236,6 +260,7 @@ def upgrade() -> None:
         sa.Column("upto", sa.BigInteger()),
         sa.ForeignKeyConstraint(["user_id", "message_id"], ["messages.user_id", "messages.id"]),
         sa.PrimaryKeyConstraint("user_id", "message_id", "reader"),
+        if_not_exists=True,
     )
     op.create_table(
         "beliefs",
@@ -265,6 +290,7 @@ def upgrade() -> None:
         ),
         sa.ForeignKeyConstraint(["user_id", "id"], ["claims.user_id", "claims.id"]),
         sa.PrimaryKeyConstraint("user_id", "id", "revision"),
+        if_not_exists=True,
     )
     op.create_index(
         "one_latest_version",
@@ -273,6 +299,7 @@ def upgrade() -> None:
         unique=True,
         sqlite_where=sa.text("retired_at IS NULL"),
         postgresql_where=sa.text("retired_at IS NULL"),
+        if_not_exists=True,
     )
     op.create_table(
         "links",
@@ -283,5 +310,11 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["user_id", "earlier"], ["claims.user_id", "claims.id"]),
         sa.ForeignKeyConstraint(["user_id", "later"], ["claims.user_id", "claims.id"]),
         sa.PrimaryKeyConstraint("user_id", "later", "earlier"),
+        if_not_exists=True,
     )
-    op.create_index("links_by_earlier", "links", ["user_id", "earlier"])
+    op.create_index("links_by_earlier", "links", ["user_id", "earlier"], if_not_exists=True)
+    if op.get_context().dialect.name == "cockroachdb":
+        op.execute(
+            "CREATE VECTOR INDEX IF NOT EXISTS passages_by_meaning "
+            "ON passages (user_id, embedding vector_ip_ops)"
+        )

@@ -1,0 +1,1 @@
+"""Fails a real cluster while writing to it."""
