@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint bench train
+.PHONY: demo test lint bench drill train
 
 demo: .venv/installed
 	$(BIN)/anamnesis demo
@@ -14,8 +14,12 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/cfn-lint deploy/template.yaml
 
-bench: .venv/installed
+drill: .venv/installed-dev
+	$(BIN)/python -m drill
+
+bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks "$(DATA)" $(ONLY)
 
 train:
@@ -26,6 +30,7 @@ train:
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt

@@ -13,7 +13,8 @@ import numpy as np
 from anamnesis import Memory, times
 from anamnesis.models.embedder import embedder
 from anamnesis.recall import omission
-from anamnesis.recall.held import Described, describe
+from anamnesis.recall.described import Described
+from anamnesis.recall.held import Selection
 from benchmarks import datasets
 from benchmarks.common import imported, load, scratch, show
 from benchmarks.reading import cited, matching
@@ -67,10 +68,7 @@ def _prefeval(data: Path, folder: Path) -> Iterator[Trial]:
 
 
 def _described(trial: Trial) -> Described:
-    beliefs = trial.memory.beliefs()
-    return describe(
-        beliefs, embedder("english").embed_all([each.text for each in beliefs]), "english"
-    )
+    return trial.memory._describer.described(Selection(), "english")
 
 
 Recaller = Callable[[Trial, Described, str], list[str]]

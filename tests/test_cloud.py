@@ -21,6 +21,7 @@ from sqlalchemy.exc import ProgrammingError
 
 from anamnesis import Memory, times
 from anamnesis.integrations import aws
+from anamnesis.store import migrations
 from anamnesis.store.passages import Filters, nearest_query
 from anamnesis.store.scope import Scope
 from tests.helpers import engine, is_cockroach, run, sql
@@ -37,7 +38,7 @@ def test_cockroachs_migration_can_be_repeated_and_indexes_vectors_by_user():
         dialect=COCKROACH, opts={"as_sql": True, "output_buffer": written}
     )
     with Operations.context(context):
-        for step in ScriptDirectory("anamnesis.store:migrations").walk_revisions():
+        for step in ScriptDirectory(migrations.__path__[0]).walk_revisions():
             step.module.upgrade()
     statements = [each.strip() for each in written.getvalue().split(";") if each.strip()]
     assert all(

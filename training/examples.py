@@ -31,10 +31,13 @@ def _lines(kind: str) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Mark:
-    """A name is `(0, 0)` for the person or for nothing, and None if the text does not hold it."""
+    """A name is `(0, 0)` for the person or for nothing, and None if the text does not hold it.
+
+    With no `dimension`, nothing is known of it but where it stands.
+    """
 
     clause: Span
-    dimension: str
+    dimension: str | None
     relation: str | None
     subject: Span | None
     object: Span | None

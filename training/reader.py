@@ -15,7 +15,7 @@ from anamnesis.vocabulary import DIMENSIONS, RELATIONS
 from training.deberta import WIDTH, Deberta
 from training.examples import MarkedMessage, Span, is_held_out, marked_messages
 from training.fitting import adapted_deberta, encode, fit, ship, trained_weights
-from training.variations import varied
+from training.variations import changes, varied
 
 EPOCHS = 4
 UNKNOWN = -100
@@ -54,7 +54,7 @@ def _targets(message: MarkedMessage, window: Window) -> list[Target]:
     return [
         Target(
             range(words[0], words[-1] + 1),
-            DIMENSIONS.index(mark.dimension),
+            DIMENSIONS.index(mark.dimension) if mark.dimension else UNKNOWN,
             RELATIONS.index(mark.relation) if mark.relation else len(RELATIONS),
             (*rows(mark.subject), *rows(mark.object)),
         )
@@ -90,7 +90,8 @@ def _loss(model: Deberta, heads: nn.ModuleDict, batch: list[Example]) -> Tensor:
         for target in example.targets:
             tags[target.words.start : target.words.stop] = INSIDE
             tags[target.words.start] = BEGIN
-            labelling = labelling + _labelling_loss(heads, states, target)
+            if target.dimension != UNKNOWN:
+                labelling = labelling + _labelling_loss(heads, states, target)
         tagging = tagging + cross_entropy(heads["tag"](states[1:]), tags, reduction="sum")
     return tagging / 250 + labelling / 100
 
@@ -135,19 +136,35 @@ def _choose_threshold(held_out: list[Example]) -> float:
     return float(max(scores, key=scores.__getitem__))
 
 
-def main() -> None:
-    messages = marked_messages()
-    shuffler = random.Random(0)
+def _train(
+    model: Deberta, heads: nn.ModuleDict, epochs: list[list[MarkedMessage]], rate: float
+) -> None:
+    examples = [[each for message in epoch for each in examples_of(message)] for epoch in epochs]
+    fit(
+        [model, heads],
+        examples,
+        lambda e: len(e.window.tokens),
+        lambda b: _loss(model, heads, b),
+        rate,
+    )
+
+
+def finish(model: Deberta, heads: nn.ModuleDict, messages: list[MarkedMessage]) -> None:
+    """A last, gentler pass adds statements of change: a belief ends only if its end is read."""
+    shuffler = random.Random(1)
     training = [message for message in messages if not is_held_out(message.text)]
-    epochs = [
-        [example for message in varied(training, shuffler) for example in examples_of(message)]
-        for _ in range(EPOCHS)
-    ]
-    model, heads = adapted_deberta(), _heads()
-    fit([model, heads], epochs, lambda e: len(e.window.tokens), lambda b: _loss(model, heads, b))
+    _train(model, heads, [varied(training, shuffler) + changes(training, shuffler)], 4e-4)
     weights = trained_weights(model, heads)
     ship("reader", weights)
     held_out = [
         e for message in messages if is_held_out(message.text) for e in examples_of(message)
     ]
     ship("reader", weights | {"threshold": torch.tensor([_choose_threshold(held_out)])})
+
+
+def main() -> None:
+    messages, shuffler = marked_messages(), random.Random(0)
+    training = [message for message in messages if not is_held_out(message.text)]
+    model, heads = adapted_deberta(), _heads()
+    _train(model, heads, [varied(training, shuffler) for _ in range(EPOCHS)], 1.2e-3)
+    finish(model, heads, messages)

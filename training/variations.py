@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from training.examples import Mark, MarkedMessage, Span
+from training.examples import Mark, MarkedMessage, Span, groups
+
+CHANGES = 2_000
 
 _NOT_THEIRS = (
     "Translate into French: ", "Fix the grammar:\n\n", "A customer wrote this to us:\n\n",
@@ -20,7 +22,7 @@ def varied(messages: Sequence[MarkedMessage], shuffler: random.Random) -> list[M
     plain run of facts for pasted text. Claims are therefore also given alone and strung together.
     """
     claims = [each for message in messages for each in _whole_claims(message)]
-    questions = [m.text for m in messages if not m.marks and re.fullmatch(r"[^\n]{9,70}\?", m.text)]
+    questions = _questions(messages)
     made = [
         _strung(
             shuffler.sample(claims, shuffler.choice([1, 1, 2, 2, 3, 4, 5])), questions, shuffler
@@ -28,6 +30,21 @@ def varied(messages: Sequence[MarkedMessage], shuffler: random.Random) -> list[M
         for _ in range(len(messages) // 4)
     ]
     return [_hastily(message, shuffler) for message in (*messages, *made)]
+
+
+def changes(messages: Sequence[MarkedMessage], shuffler: random.Random) -> list[MarkedMessage]:
+    """The judge's examples of a statement that ends another, most with a request after them."""
+    questions, made = _questions(messages), []
+    for text in shuffler.sample([each for group in groups() for each in group.later["R"]], CHANGES):
+        clause = text.rstrip(".!")
+        asked = f" {shuffler.choice(questions)}" * (shuffler.random() < 0.6)
+        mark = Mark((0, len(clause)), None, None, None, None)
+        made.append(_hastily(MarkedMessage(f"{clause}.{asked}", (mark,)), shuffler))
+    return made
+
+
+def _questions(messages: Sequence[MarkedMessage]) -> list[str]:
+    return [m.text for m in messages if not m.marks and re.fullmatch(r"[^\n]{9,70}\?", m.text)]
 
 
 def _whole_claims(message: MarkedMessage) -> Iterator[MarkedMessage]:

@@ -163,7 +163,8 @@ def command(
         ]
         run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
-        within.command(name, context_settings={"ignore_unknown_options": takes_any_words})(run)
+        parsing = {"ignore_unknown_options": takes_any_words}
+        within.command(name or function.__name__.replace("_", "-"), context_settings=parsing)(run)
 
     return register
 

@@ -3,7 +3,7 @@
 import json
 from datetime import datetime
 
-from anamnesis.recall.held import Described
+from anamnesis.recall.described import Described
 from anamnesis.recall.omission import ranked, unknown_facets, weigh
 from anamnesis.records import Belief, Factors, Recall
 from anamnesis.text import one_line

@@ -7,7 +7,7 @@ import numpy as np
 from anamnesis.models.embedder import belief_embedder
 from anamnesis.models.heads import heads
 from anamnesis.models.terms import query_terms, terms
-from anamnesis.recall.held import Described
+from anamnesis.recall.described import Described
 from anamnesis.records import Belief
 
 WORDS, FACETS = 0.4, 0.25

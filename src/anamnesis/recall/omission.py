@@ -10,8 +10,8 @@ from anamnesis.models.embedder import belief_embedder
 from anamnesis.models.heads import RequestTraits, heads
 from anamnesis.models.runtime import Floats
 from anamnesis.models.terms import query_terms, terms
+from anamnesis.recall.described import Described
 from anamnesis.recall.graph import proper_names
-from anamnesis.recall.held import Described
 from anamnesis.recall.staleness import STALE, freshness
 from anamnesis.records import Belief, Factors
 from anamnesis.vocabulary import FACETS
@@ -48,7 +48,7 @@ def weigh(held: Described, request: str, embedder_name: str, now: datetime) -> W
     factors = {
         "bearing": model.bearing(traits, held.traits),
         "stakes": held.traits.stakes @ STAKES,
-        "confidence": np.array([belief.confidence for belief in held.beliefs], np.float32),
+        "confidence": held.confidence,
         # A stale belief still tells the assistant what to ask about.
         "freshness": (1 + fresh) / 2,
         "salience": held.salience,

@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 
 from anamnesis.models.runtime import Floats
-from anamnesis.recall.held import Described
+from anamnesis.recall.described import Described
 
 HALF_LIFE_DAYS = np.array([10, 180, 5 * 365, 100 * 365], np.float32)
 """For beliefs that change in weeks, months, years and never."""
@@ -14,6 +14,6 @@ STALE = 0.5
 
 def freshness(held: Described, now: datetime) -> Floats:
     """The chance that each belief is still true, given only its kind and its last mention."""
-    days = np.array([(now - belief.last_seen).days for belief in held.beliefs], np.float32).clip(0)
+    days = ((now.timestamp() - held.last_seen) // 86_400).astype(np.float32).clip(0)
     chances: Floats = (held.traits.pace * 0.5 ** (days[:, None] / HALF_LIFE_DAYS)).sum(axis=1)
     return chances

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-import numpy as np
 from sqlalchemy import DateTime, Dialect, LargeBinary, TypeDecorator
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
@@ -48,16 +47,14 @@ class Vector(TypeDecorator[bytes]):
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | str | None:
         if value is None or dialect.name == "sqlite":
             return value
+        from anamnesis.store.vectors import unpack
+
         # Five digits name a half-precision number exactly.
         return "[" + ",".join(f"{each:.5g}" for each in unpack(value).tolist()) + "]"
 
     def process_result_value(self, value: bytes | str | None, dialect: Dialect) -> bytes | None:
-        return pack(value[1:-1].split(",")) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        from anamnesis.store.vectors import pack
 
-
-def pack(vector: Any) -> bytes:
-    return np.asarray(vector, np.float32).astype("<f2").tobytes()
-
-
-def unpack(packed: bytes) -> Any:
-    return np.frombuffer(packed, "<f2").astype(np.float32)
+        return pack(value[1:-1].split(","))

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from anamnesis import ids
 from anamnesis.claims import Claim, Decision, Outcome, Span, StatedDate, Statement
 from anamnesis.records import Verdict
-from anamnesis.store.columns import pack, unpack
 from anamnesis.store.schema import claims, decisions, links, messages, verdicts
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
+from anamnesis.store.vectors import pack, unpack
 
 Vectors = NDArray[np.float32]
 _STATEMENT = [name for name in Statement.__dataclass_fields__ if name != "stated"]

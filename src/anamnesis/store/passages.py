@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from sqlalchemy import Double, cast, exists, literal
 
 from anamnesis.arrays import Growing
-from anamnesis.store.columns import Vector, pack, unpack
+from anamnesis.store.columns import Vector
 from anamnesis.store.schema import messages, passages
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
+from anamnesis.store.vectors import pack, unpack
 
 _OWN_MESSAGE = (messages.c.user_id == passages.c.user_id) & (messages.c.id == passages.c.message_id)
 

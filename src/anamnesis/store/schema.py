@@ -211,7 +211,7 @@ beliefs = Table(
         "id",
         unique=True,
         sqlite_where=text("retired_at IS NULL"),
-        postgresql_where=text("retired_at IS NULL"),
+        # The migration adds `postgresql_where`, which here would load that dialect at every start.
     ),
 )
 

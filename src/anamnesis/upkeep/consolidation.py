@@ -11,7 +11,7 @@ from anamnesis.claims import Claim, Statement
 from anamnesis.ingest.learning import add_claims, claim_of
 from anamnesis.providers.api import BadReply, Prompt
 from anamnesis.providers.llm import Llm
-from anamnesis.recall.held import Described
+from anamnesis.recall.described import Described
 from anamnesis.records import Consolidation, Habit
 from anamnesis.revision.fold import Fold
 from anamnesis.revision.ledger import Ledger
