@@ -59,7 +59,8 @@ class Invocation:
 
     @property
     def memory(self) -> Memory:
-        self._memory = self._memory or Memory(self.db, user=self.user, **self.chosen)
+        own = {name: value for name, value in self.chosen.items() if name != "chat"}
+        self._memory = self._memory or Memory(self.db, user=self.user, **own)
         return self._memory
 
     def hint(self, words: str) -> str:

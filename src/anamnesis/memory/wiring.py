@@ -16,9 +16,7 @@ from anamnesis.identity.keeper import Identity
 from anamnesis.ingest.progress import Progress, silent
 from anamnesis.providers.chosen import Chosen
 from anamnesis.recall.held import HeldBeliefs
-from anamnesis.records import (
-    Belief,
-)
+from anamnesis.records import Belief
 from anamnesis.settings import load_settings
 from anamnesis.store.database import Database, Store
 
