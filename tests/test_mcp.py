@@ -80,6 +80,9 @@ def test_the_tools_are_small_and_say_what_they_change(local):
     assert {tool.name for tool in tools if not tool.annotations.read_only_hint} == {
         "remember",
         "forget",
+        "reflect",
+        "anchor",
+        "submit_claims",
     }
     assert not any("erase" in tool.name for tool in tools)
     assert (

@@ -54,7 +54,7 @@ def remembered_verdicts(earlier, later):
 
 def folded_from_nothing(scope):
     claims, vectors = ledger.all_claims(scope)
-    fresh = Ledger([], {}, ledger.all_decisions(scope))
+    fresh = Ledger([], {}, ledger.all_decisions(scope), {})
     fold = Fold(fresh, Candidates(fresh, heads("english")), remembered_verdicts)
     fold.add(claims, vectors.reshape(-1, WIDTH))
     return {belief for belief in fold.finish().beliefs.values() if belief}

@@ -86,9 +86,9 @@ class Group:
     later: dict[str, list[str]] = field(default_factory=lambda: {label: [] for label in "SRK"})
 
 
-def groups() -> list[Group]:
+def groups(folder: str = "judge") -> list[Group]:
     found: list[Group] = []
-    for line in _lines("judge"):
+    for line in _lines(folder):
         if line.startswith("#"):
             facet, earlier = line[1:].split("|", 1)
             found.append(Group(facet.strip(), earlier.strip()))

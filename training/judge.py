@@ -91,24 +91,36 @@ def _choose_thresholds(held_out: list[Pair]) -> dict[str, float]:
     return thresholds
 
 
-def main() -> None:
-    found = groups()
-    training = [group for group in found if not is_held_out(group.earlier)]
+def _ordinary_pairs(shuffler: random.Random) -> list[Pair]:
+    training = [group for group in groups() if not is_held_out(group.earlier)]
     claims = [each.text[slice(*mark.clause)] for each in marked_messages() for mark in each.marks]
-    shuffler = random.Random(0)
-    epochs = [
-        [
-            (pair_tokens(earlier, later), label)
-            for earlier, later, label in written_pairs(training)
-            + _implied_pairs(training, shuffler)
-            + _unrelated_pairs(training, claims, shuffler)
-        ]
-        for _ in range(EPOCHS)
-    ]
-    model, head = adapted_deberta(), nn.ModuleDict({"ruling": nn.Linear(2 * WIDTH, 3)})
-    fit([model, head], epochs, lambda e: len(e[0]), lambda b: _loss(model, head, b), rate=1e-3)
+    return (
+        written_pairs(training)
+        + _implied_pairs(training, shuffler)
+        + _unrelated_pairs(training, claims, shuffler)
+    )
+
+
+def _train(model: Deberta, head: nn.ModuleDict, epochs: list[list[Pair]], rate: float) -> None:
+    examples = [[(pair_tokens(*pair), label) for *pair, label in epoch] for epoch in epochs]
+    fit([model, head], examples, lambda e: len(e[0]), lambda b: _loss(model, head, b), rate)
+
+
+def finish(model: Deberta, head: nn.ModuleDict) -> None:
+    """A last, gentler pass on the hard examples, among enough others that nothing is unlearned."""
+    shuffler = random.Random(1)
+    hard = written_pairs([each for each in groups("judge-hard") if not is_held_out(each.earlier)])
+    others = _ordinary_pairs(shuffler)
+    _train(model, head, [hard + shuffler.sample(others, 2_500) for _ in range(2)], 4e-4)
     weights = trained_weights(model, head)
     ship("judge", weights)
-    held_out = written_pairs([group for group in found if is_held_out(group.earlier)])
-    thresholds = _choose_thresholds(held_out)
+    found = groups() + groups("judge-hard")
+    thresholds = _choose_thresholds(written_pairs([g for g in found if is_held_out(g.earlier)]))
     ship("judge", weights | {f"threshold.{k}": torch.tensor([v]) for k, v in thresholds.items()})
+
+
+def main() -> None:
+    shuffler = random.Random(0)
+    model, head = adapted_deberta(), nn.ModuleDict({"ruling": nn.Linear(2 * WIDTH, 3)})
+    _train(model, head, [_ordinary_pairs(shuffler) for _ in range(EPOCHS)], 1e-3)
+    finish(model, head)

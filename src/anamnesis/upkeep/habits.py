@@ -10,28 +10,28 @@ import numpy as np
 from anamnesis.claims import Span
 from anamnesis.models.embedder import belief_embedder
 from anamnesis.models.heads import heads
-from anamnesis.models.terms import query_terms
+from anamnesis.models.runtime import Floats
 from anamnesis.reading.role_play import in_role_play
 from anamnesis.records import Message
 from anamnesis.secrets import holds_secret
 from anamnesis.text import ERASED
 from anamnesis.vocabulary import FACETS
 
-ALIKE = 0.5
+ALIKE = 0.35
+"""The least mean cosine between a remark and the others of its habit."""
 DAYS, STRETCH = 4, timedelta(days=14)
-ABOUT_A_LIFE = 0.3
+ABOUT_A_LIFE, PLAINLY_ABOUT_A_LIFE = 0.15, 0.3
+WORDINGS = 4
+"""With fewer, remarks may be a stock phrase, and must be plainly about a life."""
 
-_SENTENCE = re.compile(r"[^\s.!?,;][^.!?,;]*(?=(?P<end>[.!?,;]|$))")
-# The opening of a remark on one's own day, as against a question, an order or a thank-you.
-_OWN_DOING = re.compile(
-    r"(?i)(?:(?:sorry|ok|okay|ugh|btw|anyway|so|also|but|and) )*"
-    r"(?:i|i'?m|i'?ve|we|we're|my|our|just|back|off|on my|at the|about to|another|got|had|went|took"
-    r"|did|ran|made|spent|\w{3,}(?:ing|ed))\b"
+_SENTENCE = re.compile(r"[^\s.!?][^.!?]*(?=(?P<end>[.!?]|$))")
+_REQUEST = re.compile(
+    r"(?i)(?:write|make|give|find|explain|tell|show|list|plan|draft|fix|add|use|keep|suggest|book"
+    r"|recommend|translate|summari[sz]e|create|convert|check|let|is|are|do|does|any|who|where)\b"
 )
 _ABOUT_THE_CHAT = re.compile(
     r"(?i)\b(?:you|your|help|need|want|wonder\w*|think\w*|trying|tried|sure|errors?|if|please"
-    r"|not|never|no|will|would|should|could|what|how|why|which|that"
-    r"|this(?! (?:morning|evening|afternoon|week)))\b|n't|'ll|'d\b"
+    r"|not|never|will|would|should|could|can|what|how|why|which|thanks?|question)\b|n't|'ll|'d\b"
 )
 _LIFE = [
     place
@@ -59,34 +59,39 @@ def remarks(conversation: Sequence[Message]) -> Iterator[Remark]:
             continue
         for found in _SENTENCE.finditer(opening):
             text = found[0].rstrip()
-            is_remark = _OWN_DOING.match(text) and not _ABOUT_THE_CHAT.search(text)
+            is_remark = not (_REQUEST.match(text) or _ABOUT_THE_CHAT.search(text))
             is_sound = found["end"] != "?" and ERASED not in text and not holds_secret(text)
             if is_remark and is_sound and 3 <= len(text.split()) <= 20:
                 yield Remark(message, Span(message.id, found.start(), found.start() + len(text)))
 
 
 def habits(found: Sequence[Remark], embedder: str) -> Iterator[list[Remark]]:
-    """Each with its most typical remark first. Remarks are alike if they also share a word."""
+    """Each with its most typical remark first."""
+    # A request that is sent again word for word is one occasion.
+    found = list({each.message.text[each.span.start :]: each for each in found[::-1]}.values())
     vectors = belief_embedder(embedder).embed_all([each.text for each in found])
-    is_free = (
-        heads(embedder).beliefs(vectors).facets[:, _LIFE].max(axis=1, initial=0) >= ABOUT_A_LIFE
-    )
-    words = [set(query_terms(each.text)) for each in found]
-    near = [
-        [
-            other
-            for other in np.flatnonzero(vectors @ vector >= ALIKE).tolist()
-            if own & words[other]
-        ]
-        for vector, own in zip(vectors, words, strict=True)
-    ]
-    for row in sorted(np.flatnonzero(is_free).tolist(), key=lambda row: -len(near[row])):
-        members = [each for each in near[row] if is_free[each]]
-        days = {found[each].message.at.date() for each in members}
-        if is_free[row] and len(days) >= DAYS and max(days) - min(days) >= STRETCH:
-            # Those at its edge would otherwise make a second habit of the same thing.
-            centre = vectors[members].mean(axis=0)
-            closeness = vectors @ centre / np.linalg.norm(centre)
-            members = np.flatnonzero(is_free & (closeness >= ALIKE + 0.1)).tolist() or members
-            is_free[members] = False
-            yield [found[each] for each in sorted(members, key=lambda each: -closeness[each])]
+    facets = heads(embedder).beliefs(vectors).facets[:, _LIFE]
+    for rows in _clusters(vectors):
+        days = {found[row].message.at.date() for row in rows}
+        is_recurring = len(days) >= DAYS and max(days) - min(days) >= STRETCH
+        is_varied = len({found[row].text.casefold() for row in rows}) >= WORDINGS
+        least = ABOUT_A_LIFE if is_varied else PLAINLY_ABOUT_A_LIFE
+        if is_recurring and facets[rows].mean(axis=0).max() >= least:
+            yield [found[row] for row in rows]
+
+
+def _clusters(vectors: Floats) -> Iterator[list[int]]:
+    """Each grows from the densest row that is left, by the nearest to all its members so far."""
+    density = np.array([np.sort(vectors @ each)[-DAYS:].sum() for each in vectors])
+    is_free = np.ones(len(vectors), bool)
+    for seed in np.argsort(-density, kind="stable").tolist():
+        rows, sums, nearest = list[int](), np.zeros(len(vectors), np.float32), seed
+        while is_free[nearest] and sums[nearest] >= ALIKE * len(rows):
+            rows.append(nearest)
+            is_free[nearest] = False
+            sums += vectors @ vectors[nearest]
+            nearest = int(np.where(is_free, sums, -np.inf).argmax())
+        if len(rows) >= DAYS:
+            yield sorted(rows, key=lambda row: -sums[row])
+        else:
+            is_free[rows] = True
