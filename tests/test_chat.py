@@ -24,6 +24,9 @@ def test_a_model_streams_its_answer_and_cites_what_was_recalled(local, provider)
     assert '"I\'m allergic to peanuts"' in say(agent, "Why do you believe that?").reply
     assert len(provider.requests) == 1
 
+    for question in ("What do you think about my plan?", "How do you know if peanuts are bad?"):
+        assert say(agent, question).model
+
     provider.answer = lambda _: Fails(401)
     failed = say(agent, "I work as a nurse.")
     assert "refused" in failed.problem and texts(failed.learned) == ["I work as a nurse"]

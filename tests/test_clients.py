@@ -54,6 +54,13 @@ def test_undo_removes_a_file_that_setup_made(client):
     assert not list(clients.configuration(client).parent.iterdir())
 
 
+def test_undo_does_not_bring_back_an_earlier_setup():
+    clients.planned("cursor", ["--db", "earlier.db"], undo=False).make(undo=False)
+    set_up("cursor")
+    set_up("cursor", undo=True)
+    assert "anamnesis" not in clients.configuration("cursor").read_text()
+
+
 def test_undo_keeps_later_changes():
     path = written("cursor", "{}")
     set_up("cursor")

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from anamnesis import Memory, NotFound
+from anamnesis import InvalidInput, Memory, NotFound
 from anamnesis.store.schema import metadata
-from tests.helpers import chat, sql, state, texts, turn, write_json
+from tests.helpers import chat, engine, sql, state, texts, turn, write_json
+from tests.provider import claim
 
 EXPORT = [
     chat(
@@ -93,3 +94,45 @@ def test_an_erased_user_leaves_not_even_a_name(db, memory, export):
         assert other.beliefs() == other.search("oboe") == []
         assert texts([other.remember("I keep bees")]) == texts(other.beliefs())
     assert len(memory.beliefs()) == 3
+
+
+def test_a_copy_in_an_unread_message_goes_too(db, memory, export):
+    memory.add_message("As I said, I'm allergic to zolmitriptan.", conversation="b", read=False)
+    memory.erase(memory.beliefs(query="allergy")[0].id)
+    assert b"zolmitriptan" not in everything_stored(db)
+
+
+def read_as(memory, *claims):
+    memory.submit_claims(memory.unread_batch().id, list(claims))
+
+
+def test_a_triple_goes_with_the_mention_that_gave_it(db, memory):
+    memory.add_message("I have a dog", conversation="a", read=False)
+    read_as(memory, claim("I have a dog"))
+    memory.add_message("I have a dog, Zorblax", conversation="b", read=False)
+    read_as(memory, claim("I have a dog", subject="user", relation="has_pet", object="Zorblax"))
+    assert [each.object for each in memory.beliefs()] == ["Zorblax"]
+    memory.erase_conversation("b")
+    assert (b"zorblax" in everything_stored(db), memory.doctor()) == (False, [])
+
+
+def test_beliefs_that_share_a_quote_go_together_and_are_counted(local):
+    said = local.add_message("Vegan in Tartu", read=False).text
+    read_as(local, claim(said, "I am a vegan"), claim(said, "I live in Tartu"))
+    assert (local.erase(local.beliefs()[0].id).beliefs, local.beliefs()) == (2, [])
+
+
+def test_a_dump_is_not_called_restored_once_it_is_erased(tmp_path, local):
+    local.remember("I keep bees")
+    local.dump(dump := tmp_path / "dump.jsonl")
+    assert local.import_history(dump, dry_run=True).new_messages == 0
+    local.erase_user()
+    with pytest.raises(InvalidInput, match="new store"):
+        local.import_history(dump)
+
+
+def test_an_erasure_does_not_wait_behind_a_backup(postgres):
+    with Memory(postgres) as memory, engine(postgres).connect() as backup:
+        bees = memory.remember("I keep bees")
+        backup.exec_driver_sql("BEGIN; SELECT * FROM messages")
+        assert (memory.erase(bees.id).beliefs, memory.beliefs()) == (1, [])

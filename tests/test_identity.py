@@ -108,7 +108,7 @@ def old_folder(tmp_path):
     folder = tmp_path / "home" / "claude-memory"
     (folder / "identity").mkdir(parents=True)
     (folder / "identity" / "soul.md").write_bytes("\ufeff# Soul\r\n\r\nKind.".encode())
-    (folder / "identity" / "identity-anchors.md").write_text("# Identity Anchors\n\nA template.\n")
+    (folder / "identity" / "identity-anchors.md").write_text("# Identity Anchors\n")
     (folder / "observations.json").write_text(json.dumps({"a-b": RECORD, "A B": RECORD, "c": None}))
     return folder
 
@@ -213,3 +213,33 @@ def test_the_langchain_example_runs():
     example = Path(__file__).parent.parent / "examples" / "langchain_memory.py"
     printed = subprocess.check_output([sys.executable, example], text=True)
     assert "Retrieved: I'm allergic to peanuts" in printed and "dried mango" in printed
+
+
+def test_erased_words_with_quotation_marks_leave_the_concepts_sound(local):
+    words = 'I call my boss "the dragon"'
+    local.reflect([{"name": "nicknames", "context": words}, {"name": words, "context": ""}])
+    local.erase(local.remember(words).id)
+    assert [(each.name, each.contexts) for each in local.self().concepts] == [
+        ("nicknames", ("█" * len(words),))
+    ]
+
+
+def test_edited_files_are_not_taken_for_templates(tmp_path, local):
+    (folder := tmp_path / "identity").mkdir()
+    (folder / "identity-anchors.md").write_text("# Anchors\n1. Ask first\n")
+    (folder / "soul.md").write_text(
+        "# Soul\n\nCore truths about who I am. This file is carved.\nI never guess."
+    )
+    (folder / "self-state.md").write_text(
+        "# Self-State\n\nCurrent state, in brief. Updated each session.\n"
+    )
+    local.identity.import_folder(tmp_path)
+    assert local.self().self_state == ""
+    assert "Ask first" in local.self().anchors and "never guess" in local.self().soul
+
+
+def test_anchors_are_told_apart_and_removed_cleanly(local):
+    local.identity.rewrite("anchors", "# Anchors\n- one\n- under 1.5 pages\n")
+    local.identity.remove_anchor("One")
+    local.anchor("anchors", "under 15 pages")
+    assert local.self().anchors.strip() == "# Anchors\n- under 1.5 pages\n\n- under 15 pages"

@@ -224,3 +224,28 @@ def test_the_connected_assistant_reads_under_the_same_checks(local, tmp_path):
     assert "may be done" in call(local, "submit_claims", batch_id=batch_id, claims=claims)
     assert call(local, "get_unread_batch") == "Nothing is left to read."
     assert (texts(local.beliefs()), local.stats().unread) == (["Ich halte Bienen"], 0)
+
+
+BOTH_FACTS = "I live in Berlin and I'm allergic to peanuts."
+
+
+def test_a_wide_quote_displaces_only_the_fact_that_it_states(local):
+    local.add_message(BOTH_FACTS)
+    berlin, allergy = local.beliefs()
+    local.submit_claims(local.unread_batch().id, [claim(BOTH_FACTS, "My home is Berlin")])
+    assert set(texts(local.beliefs())) == {"My home is Berlin", allergy.text}
+    assert local.why(berlin.id).belief.text == "My home is Berlin"
+
+
+def test_a_correction_follows_its_own_fact_through_a_reread(local):
+    local.add_message(BOTH_FACTS, at="2024-01-01")
+    local.remember("I'm a nomad", replaces=local.beliefs()[0].id)
+    facts = [claim(BOTH_FACTS, each) for each in ("My home is Berlin", "I have a peanut allergy")]
+    local.submit_claims(local.unread_batch().id, facts)
+    assert texts(local.beliefs()) == ["I have a peanut allergy", "I'm a nomad"]
+
+
+def test_a_belief_in_another_language_can_be_confirmed(local):
+    said = local.add_message("Ich halte Bienen", read=False).text
+    local.submit_claims(local.unread_batch().id, [claim(said, english="I keep bees")])
+    assert local.remember(said).mention_count == 2

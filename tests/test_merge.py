@@ -48,3 +48,15 @@ def test_a_missing_store_or_user_is_named(tmp_path, file_db, local):
     with pytest.raises(NotFound, match="no user 'ana'"):
         local.merge(file_db, user="ana")
     assert not (tmp_path / "typo.db").exists()
+
+
+def test_an_erasure_there_spares_other_words_under_the_same_name_here(tmp_path, local):
+    local.add_message("I'm allergic to peanuts.")
+    local.import_history(write_lines(tmp_path / "ours.jsonl", [line("I keep bees.")]))
+    with Memory(tmp_path / "other.db") as other:
+        other.add_message("test")
+        other.import_history(write_lines(tmp_path / "theirs.jsonl", [line("hello")]))
+        other.erase_conversation("default")
+        other.erase_conversation("c1")
+    local.merge(tmp_path / "other.db")
+    assert texts(local.beliefs()) == ["I keep bees", "I'm allergic to peanuts"]

@@ -11,6 +11,7 @@ from botocore.stub import ANY, Stubber
 
 from anamnesis import InvalidInput, Memory, ModelUnavailable, StoreError
 from anamnesis.providers.api import BadReply, Prompt, TooLong
+from anamnesis.providers.chosen import Chosen
 from anamnesis.providers.llm import Llm
 from anamnesis.providers.presets import endpoint
 from anamnesis.secrets import redacted
@@ -235,7 +236,23 @@ def test_the_command_reads_its_choice_from_the_file_and_fails_on_a_failed_read(
     assert (done.returncode, json.loads(done.stdout)["failed_reads"]) == (1, 1)
     assert KEY not in done.stdout + done.stderr
     assert not any(KEY.encode() in each.read_bytes() for each in Path(file_db).parent.iterdir())
-    assert load_settings(reader="deepseek:m").base_url is None
+
+
+def test_a_url_stays_with_the_provider_that_it_was_set_with(monkeypatch):
+    local = "http://127.0.0.1:1/v1"
+    monkeypatch.setenv("ANAMNESIS_JUDGE", "openai:m")
+    monkeypatch.setenv("ANAMNESIS_BASE_URL", local)
+    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
+    for reader in ("local", "deepseek:m"):
+        chosen = Chosen(load_settings(reader=reader))
+        assert chosen.judge.endpoint.preset.url == local
+    assert "deepseek" in chosen.reader.endpoint.preset.url
+
+    monkeypatch.setenv("ANAMNESIS_JUDGE", "deepseek:m")
+    other = "http://127.0.0.1:2/v1"
+    chosen = Chosen(load_settings(embedder="openai:e", base_url=other))
+    assert chosen.embedder_name("openai:e") == f"openai:e at {other}"
+    assert chosen.judge.endpoint.preset.url == local
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,10 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from anamnesis import Memory
 from anamnesis.example import EXAMPLE
 from tests.helpers import COMMAND, run, sql, state
+from tests.provider import Fails
 from tests.server import client, serving
 
 BELIEFS = "/api/v1/beliefs"
@@ -103,6 +105,20 @@ def test_an_idempotency_key_applies_a_write_once_and_keeps_nothing_erased(db, me
         assert post("Another").status_code == 422
         memory.erase(belief.id)
         assert post("I keep bees").status_code == 410
+
+
+def test_a_key_holds_when_reading_fails_after_the_message_is_stored(file_db, provider):
+    provider.answer = lambda _: Fails(401)
+    with (
+        Memory(file_db, reader="openai:m", base_url=provider.url) as memory,
+        serving(memory) as site,
+    ):
+        api, key = client(site, memory.tokens.create().token), {"Idempotency-Key": "k"}
+        first, second = (
+            api.post("/api/v1/messages", json={"text": "Hi"}, headers=key) for _ in "ab"
+        )
+        assert "is stored" in first.json()["error"]["message"]
+        assert (second.status_code, memory.stats().messages) == (409, 1)
 
 
 def test_host_origin_and_forgery_are_checked(site, local, api):

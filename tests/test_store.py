@@ -133,7 +133,7 @@ def test_a_dump_is_restored_whole_or_not_at_all(tmp_path, local):
         with pytest.raises(UnreadableHistory, match="truncated"):
             target.import_history(tmp_path / "cut.jsonl")
         target.remember("I play the oboe")
-        with pytest.raises(InvalidInput, match="already has a memory"):
+        with pytest.raises(InvalidInput, match="has or had a memory"):
             target.import_history(dump)
         assert texts(target.beliefs()) == ["I play the oboe"]
 

@@ -37,9 +37,17 @@ def _library(memory):
     yield f"class Memory{_signature(Memory)}"
     for prefix, owner in (("", memory), ("identity.", memory.identity), ("tokens.", memory.tokens)):
         for name in dir(owner):
-            if name[0] != "_" and callable(method := getattr(owner, name)) and prefix + name not in PRIVATE:
+            if (
+                name[0] != "_"
+                and callable(method := getattr(owner, name))
+                and prefix + name not in PRIVATE
+            ):
                 yield f"method {prefix}{name}{_signature(method)}"
-    for record in (*filter(dataclasses.is_dataclass, vars(records).values()), sources.Conversation, sources.Utterance):
+    for record in (
+        *filter(dataclasses.is_dataclass, vars(records).values()),
+        sources.Conversation,
+        sources.Utterance,
+    ):
         yield " ".join(["record", record.__name__, *(f.name for f in dataclasses.fields(record))])
 
 
@@ -58,7 +66,9 @@ def _served(memory):
     for path, methods in described["paths"].items():
         for method, operation in methods.items():
             body = described["components"]["schemas"].get(f"Body_{operation['operationId']}", {})
-            given = [each["name"] for each in operation.get("parameters", []) if each["in"] != "path"]
+            given = [
+                each["name"] for each in operation.get("parameters", []) if each["in"] != "path"
+            ]
             yield " ".join(["route", method.upper(), path, *given, *body.get("properties", ())])
 
 
@@ -74,7 +84,16 @@ def test_the_public_surface_is_as_pinned(local):
 def stored(memory):
     beliefs = memory.beliefs(include_ended=True, include_forgotten=True)
     return [
-        [[b.id, b.text, b.superseded_by, b.forgotten, [e.quote for e in memory.why(b.id).evidence]] for b in beliefs],
+        [
+            [
+                b.id,
+                b.text,
+                b.superseded_by,
+                b.forgotten,
+                [e.quote for e in memory.why(b.id).evidence],
+            ]
+            for b in beliefs
+        ],
         [each.text for each in memory.identity.history()],
         memory.stats().messages,
     ]
@@ -94,13 +113,22 @@ def test_what_a_release_stored_opens_whole(tmp_path, memory, folder):
 
 def test_the_librarys_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec((HERE.parent / "docs" / "library.md").read_text("utf-8").split("```python")[1].split("```")[0])
+    exec(
+        (HERE.parent / "docs" / "library.md")
+        .read_text("utf-8")
+        .split("```python")[1]
+        .split("```")[0]
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
 def test_the_manual_names_real_files_commands_and_flags(page):
     text, pinned = page.read_text("utf-8"), (HERE / "surface.txt").read_text()
-    assert [each for each in re.findall(r"\]\(([^#):]+)[#)]", text) if not (page.parent / each).exists()] == []
+    assert [
+        each for each in re.findall(r"\]\(([^#):]+)[#)]", text) if not (page.parent / each).exists()
+    ] == []
     for command, rest in re.findall(r"(?:^|`|\$ )anamnesis ([a-z]+)([^`\n#]*)", text, re.MULTILINE):
         lines = " ".join(re.findall(rf"command anamnesis {command}\b.*", pinned)).split()
-        assert lines and {each.replace("--no-", "--") for each in re.findall(r"--[a-z-]+", rest)} <= set(lines), command
+        assert lines and {
+            each.replace("--no-", "--") for each in re.findall(r"--[a-z-]+", rest)
+        } <= set(lines), command

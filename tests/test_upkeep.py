@@ -53,6 +53,14 @@ def test_recurring_chatter_becomes_one_belief_however_often_it_runs(tmp_path, db
     assert memory.doctor() == []
 
 
+def test_a_habit_keeps_no_words_of_an_erased_conversation(tmp_path, local):
+    local.import_history(chatter(tmp_path, RUNS))
+    (habit,) = local.consolidate().habits
+    local.erase_conversation(f"c2025{RUNS.index(habit.text.partition(': ')[2])}")
+    assert state(local) == []
+    assert [each.text != habit.text for each in local.consolidate().habits] == [True]
+
+
 def test_an_llm_writes_the_summary(tmp_path, file_db, local, provider):
     local.import_history(chatter(tmp_path, RUNS))
     provider.answer = lambda _: Says({"habit": "I often go running"})
@@ -90,6 +98,7 @@ def test_users_take_turns_under_a_lease_and_one_failure_stops_nobody(db, memory)
     assert [len(done[user].faded) for user in "abc"] == [1, 0, 1]
     assert "reindex" in done["b"].error
     assert memory.consolidate_users(rest_hours=24) == []
+    assert {each.user for each in memory.consolidate_users()} == {"a", "c"}
 
 
 def test_a_schedule_goes_on_after_a_failure(local):

@@ -49,8 +49,8 @@ class MarkedMessage:
     marks: tuple[Mark, ...]
 
 
-def marked_messages() -> list[MarkedMessage]:
-    return [_unmark(line.replace("\\n", "\n")) for line in dict.fromkeys(_lines("reader"))]
+def marked_messages(folder: str = "reader") -> list[MarkedMessage]:
+    return [_unmark(line.replace("\\n", "\n")) for line in dict.fromkeys(_lines(folder))]
 
 
 def _unmark(line: str) -> MarkedMessage:

@@ -77,7 +77,12 @@ def fit(
 
 def trained_weights(*modules: nn.Module) -> dict[str, Tensor]:
     named = (pair for module in modules for pair in module.named_parameters())
-    return {name: value.detach() for name, value in named if value.requires_grad}
+    return {name: value.detach().clone() for name, value in named if value.requires_grad}
+
+
+def halfway(before: Mapping[str, Tensor], after: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Keeps most of what a short last pass teaches, and less of its noise."""
+    return {name: (before[name] + value) / 2 for name, value in after.items()}
 
 
 def ship(name: str, weights: Mapping[str, Tensor]) -> None:

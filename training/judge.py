@@ -11,7 +11,7 @@ from anamnesis.models.encoder import encoder
 from anamnesis.models.pairs import INDEPENDENT, REPLACES, SAME, compare, pair_tokens
 from training.deberta import WIDTH, Deberta
 from training.examples import Group, groups, is_held_out, marked_messages
-from training.fitting import adapted_deberta, encode, fit, ship, trained_weights
+from training.fitting import adapted_deberta, encode, fit, halfway, ship, trained_weights
 
 EPOCHS = 2
 UNRELATED = 10_000
@@ -110,9 +110,9 @@ def finish(model: Deberta, head: nn.ModuleDict) -> None:
     """A last, gentler pass on the hard examples, among enough others that nothing is unlearned."""
     shuffler = random.Random(1)
     hard = written_pairs([each for each in groups("judge-hard") if not is_held_out(each.earlier)])
-    others = _ordinary_pairs(shuffler)
+    others, before = _ordinary_pairs(shuffler), trained_weights(model, head)
     _train(model, head, [hard + shuffler.sample(others, 2_500) for _ in range(2)], 4e-4)
-    weights = trained_weights(model, head)
+    weights = halfway(before, trained_weights(model, head))
     ship("judge", weights)
     found = groups() + groups("judge-hard")
     thresholds = _choose_thresholds(written_pairs([g for g in found if is_held_out(g.earlier)]))

@@ -15,7 +15,7 @@ from anamnesis.vocabulary import DIMENSIONS, RELATIONS
 from training.deberta import WIDTH, Deberta
 from training.examples import MarkedMessage, Span, is_held_out, marked_messages
 from training.fitting import adapted_deberta, encode, fit, ship, trained_weights
-from training.variations import changes, varied
+from training.variations import bare_statements, varied
 
 EPOCHS = 4
 UNKNOWN = -100
@@ -153,7 +153,8 @@ def finish(model: Deberta, heads: nn.ModuleDict, messages: list[MarkedMessage]) 
     """A last, gentler pass adds statements of change: a belief ends only if its end is read."""
     shuffler = random.Random(1)
     training = [message for message in messages if not is_held_out(message.text)]
-    _train(model, heads, [varied(training, shuffler) + changes(training, shuffler)], 4e-4)
+    others = shuffler.sample(varied(training, shuffler), 3_500)
+    _train(model, heads, [others + bare_statements(training, shuffler)], 4e-4)
     weights = trained_weights(model, heads)
     ship("reader", weights)
     held_out = [

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from training.examples import Mark, MarkedMessage, Span, groups
+from training.examples import Mark, MarkedMessage, Span, groups, marked_messages
 
-CHANGES = 2_000
+CHANGES = 1_200
 
 _NOT_THEIRS = (
     "Translate into French: ", "Fix the grammar:\n\n", "A customer wrote this to us:\n\n",
@@ -32,14 +32,17 @@ def varied(messages: Sequence[MarkedMessage], shuffler: random.Random) -> list[M
     return [_hastily(message, shuffler) for message in (*messages, *made)]
 
 
-def changes(messages: Sequence[MarkedMessage], shuffler: random.Random) -> list[MarkedMessage]:
-    """The judge's examples of a statement that ends another, most with a request after them."""
+def bare_statements(
+    messages: Sequence[MarkedMessage], shuffler: random.Random
+) -> list[MarkedMessage]:
+    """The hard examples, and the judge's statements of change. Half get a request after them."""
+    ending = shuffler.sample([each for group in groups() for each in group.later["R"]], CHANGES)
+    clauses = (each.rstrip(".!") for each in ending)
+    bare = [MarkedMessage(c, (Mark((0, len(c)), None, None, None, None),)) for c in clauses]
     questions, made = _questions(messages), []
-    for text in shuffler.sample([each for group in groups() for each in group.later["R"]], CHANGES):
-        clause = text.rstrip(".!")
-        asked = f" {shuffler.choice(questions)}" * (shuffler.random() < 0.6)
-        mark = Mark((0, len(clause)), None, None, None, None)
-        made.append(_hastily(MarkedMessage(f"{clause}.{asked}", (mark,)), shuffler))
+    for each in bare + marked_messages("reader-hard"):
+        asked = f" {shuffler.choice(questions)}" * (shuffler.random() < 0.5)
+        made.append(_hastily(replace(each, text=f"{each.text.rstrip('.!')}.{asked}"), shuffler))
     return made
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from anamnesis import arguments, display, times
-from anamnesis.errors import InvalidInput, ModelUnavailable, NotFound
+from anamnesis.errors import InvalidInput, ModelUnavailable, NotFound, after_storing
 from anamnesis.memory import Memory
 from anamnesis.providers.api import BadReply, Prompt
 from anamnesis.providers.llm import Llm
@@ -20,8 +20,11 @@ You are the user's assistant, with a memory of them. Today is {today}. Use what 
 where it matters, and cite each record that you use by its id in square brackets. Ask before \
 relying on one marked stale or disputed. Never claim to remember what is not below."""
 _CITATION = re.compile(r"\[([a-z2-7]{10})\]")
-_WHY = re.compile(r"(?i)(?:why do you (?:believe|think|say)|how do you know)(?: that)?\b(.*)")
-_WHAT = re.compile(r"(?i)what (did|do) you (?:believe|know|think|remember)\b(.*)")
+_WHY = re.compile(
+    r"(?i)(?:why do you (?:believe|think|say)|how do you know)(?: that| this| so)?"
+    r"(| (?:i|i'm|my|we|our)\b.*| \[\w+\])"
+)
+_WHAT = re.compile(r"(?i)what (did|do(?! you think)) you (?:believe|know|think|remember)\b(.*)")
 _WHEN = re.compile(
     r"(?i)\b(?:(?:on|in|as of) (\d.*|\w+ \d.*)|(yesterday|last \w+|\w+ \w+ ago))\s*$"
 )
@@ -55,7 +58,21 @@ class Agent:
         try:
             memory.add_message(text, conversation=conversation)
         except ModelUnavailable as error:
+            if error.may_retry:
+                raise
             problem = str(error)
+        with after_storing():
+            yield from self._answer(text, conversation, earlier, before, problem)
+
+    def _answer(
+        self,
+        text: str,
+        conversation: str,
+        earlier: list[Message],
+        before: dict[str, Belief],
+        problem: str | None,
+    ) -> Iterator[str | ChatTurn]:
+        memory = self.memory
         after = memory.beliefs(include_ended=True)
         learned = [
             b

@@ -9,6 +9,8 @@ from anamnesis.vocabulary import PERSON, Dimension, Origin
 
 OBSERVER = "ops"
 """The reader of the system's findings on its own cluster."""
+CONSOLIDATOR = "consolidation"
+"""The reader of habits. All the claims of one habit share a text, drawn from any of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,12 +26,6 @@ class Span:
     def overlaps(self, other: "Span") -> bool:
         same_message = self.message_id == other.message_id
         return same_message and self.start < other.end and other.start < self.end
-
-    def stands_for(self, other: "Span") -> bool:
-        """An LLM may draw two facts from the same words, and a decision on one spares the other."""
-        return self.overlaps(other) and (
-            self.reader != other.reader or self.claim_id == other.claim_id
-        )
 
     def checksum(self, text: str) -> int:
         return zlib.crc32(text[self.start : self.end].encode())

@@ -1,8 +1,14 @@
 """Every expected failure. Each message names its cause and, where there is one, the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class AnamnesisError(Exception):
     """The base of every expected failure."""
+
+    may_retry = True
+    """False if the call may have stored something, which a second call would store again."""
 
 
 class InvalidInput(AnamnesisError):
@@ -27,6 +33,20 @@ class StoreError(AnamnesisError):
 
 class OutcomeUnknown(StoreError):
     """The store was lost during a commit, so the write may have been made. Look before retrying."""
+
+    may_retry = False
+
+
+@contextmanager
+def after_storing() -> Iterator[None]:
+    """For the steps that follow the storing of a message."""
+    try:
+        yield
+    except AnamnesisError as error:
+        if error.may_retry:
+            error.args = (f"The message is stored, so do not send it again. After that: {error}",)
+            error.may_retry = False
+        raise
 
 
 def no_such_belief(belief_id: object) -> NotFound:

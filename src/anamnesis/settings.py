@@ -2,7 +2,8 @@
 
 import os
 import tomllib
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +23,13 @@ class Settings:
     reader: str | None = None
     judge: str | None = None
     chat: str | None = None
-    base_url: str | None = None
-    price: str | None = None
-    context: int | None = None
     concurrency: int | None = None
+    of_provider: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The `base_url`, `price` and `context` of each. Under "", those set before any was named."""
 
 
-_NAMES = [each.name for each in fields(Settings)]
+_OF_A_PROVIDER = ("base_url", "price", "context")
+_NAMES = [each.name for each in fields(Settings)[:-1]] + [*_OF_A_PROVIDER]
 _NUMBERS = ("context", "concurrency")
 
 
@@ -44,21 +45,24 @@ def load_settings(**given: str | int | None) -> Settings:
     saved = _saved()
     from_variables = {name: os.environ.get(f"ANAMNESIS_{name.upper()}") or None for name in _NAMES}
     values: dict[str, Any] = {"db": str(data_folder() / "memory.db")}
+    of_provider: dict[str, dict[str, Any]] = {}
     for layer in (saved, from_variables, given):
-        chosen = {name: value for name, value in layer.items() if value is not None}
-        # These describe the reader that they were set with. Another must not be sent to its URL.
-        if _provider(chosen, values) != _provider(values, chosen):
-            values |= {"base_url": None, "price": None, "context": None}
+        chosen = {name: _checked(name, value) for name, value in layer.items() if value is not None}
+        own = {name: chosen.pop(name) for name in _OF_A_PROVIDER if name in chosen}
         values |= chosen
-    return Settings(**{name: _checked(name, value) for name, value in values.items()})
+        # A URL stays with the provider that it was set with: no other's key or data may go there.
+        provider = (first_model(chosen) or first_model(values)).partition(":")[0]
+        of_provider[provider] = of_provider.get(provider, {}) | own
+    return Settings(**values, of_provider=of_provider)
 
 
-def _provider(first: dict[str, Any], second: dict[str, Any]) -> str:
-    return str(first.get("reader", second.get("reader"))).partition(":")[0]
+def first_model(values: Mapping[str, Any]) -> str:
+    named = (values.get(role) or "" for role in ("reader", "chat", "judge", "embedder"))
+    return next((each for each in named if ":" in each), "")
 
 
 def _checked(name: str, value: object) -> Any:
-    if value is None or (name not in _NUMBERS and isinstance(value, str)):
+    if name not in _NUMBERS and isinstance(value, str):
         return value
     if name not in _NUMBERS:
         raise InvalidInput(f"The {name} must be text, not {type(value).__name__}.")

@@ -1,12 +1,11 @@
 """Commands that connect an assistant."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from anamnesis import display
+from anamnesis import arguments, display
 from anamnesis.cli.app import Invocation, Result, app, command
 from anamnesis.integrations import hooks
 from anamnesis.settings import settings_file
@@ -23,7 +22,7 @@ def setup(
     from anamnesis.integrations import clients
 
     settings = run.settings
-    db = settings.db if "://" in settings.db else str(Path(settings.db).expanduser().absolute())
+    db = settings.db if "://" in settings.db else str(arguments.path(settings.db).absolute())
     names = {"--user": settings.user, "--assistant": settings.assistant}
     options = [word for pair in names.items() if pair[1] != "default" for word in pair]
     shown = clients.server_entry(["--db", "URL" if "://" in db else db, *options])

@@ -65,11 +65,10 @@ def erase(
             typer.confirm(f"Erase {what}? This cannot be undone", abort=True, err=True)
 
     if belief_id is not None:
-        confirm(display.belief(memory.why(belief_id).belief))
+        confirm(f"{display.belief(memory.why(belief_id).belief)} and all that rests on its words")
         erased = memory.erase(belief_id)
-        return Result(
-            erased, f"Erased the belief, and its words from {counted(erased.messages, 'message')}."
-        )
+        beliefs, messages = counted(erased.beliefs, "belief"), counted(erased.messages, "message")
+        return Result(erased, f"Erased {beliefs}, and the words from {messages}.")
     if conversation is not None:
         confirm(f"the conversation {one_line(conversation)}")
         erased = memory.erase_conversation(conversation)

@@ -1,12 +1,11 @@
 """Commands that bring a history in."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from anamnesis import display
+from anamnesis import arguments, display
 from anamnesis.cli.app import READING, Invocation, Result, command, progress_bars
 from anamnesis.errors import InvalidInput
 from anamnesis.example import EXAMPLE
@@ -35,7 +34,7 @@ def import_(
     if not (paths := paths or _chosen_histories()):
         return Result(ImportReport(), "Nothing was chosen, so nothing was read.")
     store = run.settings.db
-    if dry_run and "://" not in store and not Path(store).expanduser().exists():
+    if dry_run and "://" not in store and not arguments.path(store).exists():
         run.db = ":memory:"
     with progress_bars() as progress:
         report = run.memory.import_history(

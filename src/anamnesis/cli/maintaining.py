@@ -43,8 +43,9 @@ def reindex(
     ] = None,
 ) -> Result:
     """Change to another embedder, or finish a change."""
+    run.chosen["embedder"] = embedder  # So that --base-url is its URL.
     with progress_bars() as progress:
-        count = run.memory.reindex(embedder, progress=progress)
+        count = run.memory.reindex(progress=progress)
     name = run.memory.stats().embedder
     return Result(
         {"embedder": name, "messages": count},

@@ -20,17 +20,17 @@ _ANCHORS = """\
 Patterns that have been observed consistently enough to become part of identity.
 Grown automatically from the observation store when concepts cross the promotion threshold.
 """
-_TEMPLATES = ("Core truths about who I am. This file is carved", "Current state. Updated each")
+_TEMPLATES = re.compile(r"Core truths .* carved.{,60}|Current state\b.{,40} Updated each session\.")
 _DATED = re.compile(r"^(?=## \d{4}-\d\d-\d\d[ \t]*$)", re.MULTILINE)
-_ITEM = re.compile(r"\n?^[-*] +(.*)\n?", re.MULTILINE)
+_ITEM = re.compile(r"(?:^\n)?^[-*] +(.*)\n?", re.MULTILINE)
 
 
 def is_template(target: Target, text: str) -> bool:
     """Whether memory-mcp made the file and nobody has written to it."""
-    if target == "anchors":
-        return not _ITEM.search(text)
-    body = re.sub(r"(?m)^#.*", "", text).strip()
-    return not body or (body.startswith(_TEMPLATES) and len(body) < 200 and not _DATED.search(text))
+    if target == "anchors" and text.split() == _ANCHORS.split():
+        return True
+    body = re.sub(r"(?m)^# .*", "", text).strip()
+    return not body or bool(_TEMPLATES.fullmatch(body))
 
 
 def with_summary(state: str, written: date, summary: str, today: date) -> str:
@@ -43,13 +43,18 @@ def with_summary(state: str, written: date, summary: str, today: date) -> str:
 
 
 def with_anchor(anchors: str, text: str) -> str:
-    if key_of(text) in map(key_of, _ITEM.findall(anchors)):
+    if _plain(text) in map(_plain, _ITEM.findall(anchors)):
         return anchors
     return f"{(anchors or _ANCHORS).rstrip()}\n\n- {text}\n"
 
 
 def without_anchor(anchors: str, text: str) -> str:
-    return _ITEM.sub(lambda item: "" if key_of(item[1]) == key_of(text) else item[0], anchors)
+    return _ITEM.sub(lambda item: "" if _plain(item[1]) == _plain(text) else item[0], anchors)
+
+
+def _plain(anchor: str) -> str:
+    """As a concept's key, but 1.5 is not 15."""
+    return key_of(re.sub(r"(?<=\d)\D(?=\d)", ":", anchor))
 
 
 def portrait(files: Sequence[str], concepts: Sequence[Concept]) -> str:

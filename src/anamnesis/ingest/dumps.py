@@ -35,7 +35,7 @@ def dump_at(path: Path) -> Document | None:
 
 def import_dump(store: Store, document: Document, *, dry_run: bool) -> ImportReport:
     counts = Counter(table for table, _ in dump.rows_of(document.values()))
-    is_new = dry_run or dump.restore(store, document.values)
+    is_new = dump.restore(store, document.values, dry_run=dry_run)
     return ImportReport(
         found=counts["conversations"],
         conversations=counts["conversations"],

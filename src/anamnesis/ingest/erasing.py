@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from anamnesis.claims import Claim, Span
+from anamnesis.claims import CONSOLIDATOR, Claim, Span
 from anamnesis.ingest.indexing import passages_of
 from anamnesis.recall.evidence import transcript
 from anamnesis.records import Erasure, Message
@@ -25,12 +25,11 @@ def erase_belief(
     doomed = {
         each.id: each for claim in ledger.mentions(belief_id) for each in ledger.quoting(claim.span)
     }
-    quoted, nearby, titles = store.read(
-        lambda scope: _surroundings(scope, doomed.values(), belief_id)
-    )
+    quoted = store.read(lambda s: messages.by_id(s, {c.message_id for c in doomed.values()}))
     wordings = [quoted[c.message_id].text[c.span.start : c.span.end] for c in doomed.values()]
-    echo = _any_of([*wordings, *(claim.statement.text for claim in doomed.values())])
-    fold.erase(doomed)
+    wordings += [claim.statement.text for claim in doomed.values()]
+    nearby, titles = store.read(lambda s: _surroundings(s, quoted.values(), wordings, belief_id))
+    echo, gone = _any_of(wordings), _erase_claims(fold, set(doomed))
 
     # A remembered or imported statement is nothing but its quote, so its message goes too.
     whole = [each.id for each in quoted.values() if _is_statement(each)]
@@ -46,8 +45,9 @@ def erase_belief(
         rewrite(write)
         identity.blank(write, lambda text: echo.sub(_blank, text))
         erasing.erase_messages(write, whole)
-        write.audit("erase", belief_id)
-        return Erasure(1, len(changed) + len(whole))
+        for each in gone:
+            write.audit("erase", each)
+        return Erasure(len(gone), len(changed) + len(whole))
 
     return destroy
 
@@ -65,14 +65,15 @@ def rewriting(
 
 
 def _surroundings(
-    scope: Scope, claims: Iterable[Claim], belief_id: str
-) -> tuple[dict[str, Message], list[Message], dict[str, str]]:
+    scope: Scope, quoted: Iterable[Message], wordings: Iterable[str], belief_id: str
+) -> tuple[list[Message], dict[str, str]]:
     """Assistants repeat what they are told and title the chat with it, so copies lie close by."""
-    quoted = messages.by_id(scope, {claim.message_id for claim in claims})
-    names = {message.conversation for message in quoted.values()}
-    names |= messages.citing(scope, belief_id)
+    names = {message.conversation for message in quoted}
+    # Further away, a word or two may be there by chance.
+    for words in {belief_id, *(each for each in wordings if len(each.split()) > 2)}:
+        names |= messages.holding(scope, words)
     nearby = [message for name in names for message in messages.in_conversation(scope, name)]
-    return quoted, nearby, messages.titles(scope, names)
+    return nearby, messages.titles(scope, names)
 
 
 def _is_statement(message: Message) -> bool:
@@ -114,16 +115,24 @@ def erase_conversation(fold: Fold, store: Store, conversation: str) -> Callable[
     return destroy
 
 
-def erase_messages(fold: Fold, ids: Sequence[str]) -> Callable[[Write], Erasure]:
+def _erase_claims(fold: Fold, doomed: set[str]) -> list[str]:
+    """Returns the beliefs that go with them. A habit goes whole, and upkeep may find it again."""
     ledger = fold.ledger
-    doomed = {claim.id for each in ids for claim in ledger.in_message(each)}
+    habits = {c.id: c.statement.text for c in ledger.claims.values() if c.reader == CONSOLIDATOR}
+    spoilt = {habits[each] for each in doomed & habits.keys()}
+    doomed = doomed | {each for each, text in habits.items() if text in spoilt}
     touched = {ledger.belief_id(each) for each in doomed}
     gone = [each for each in touched if all(claim.id in doomed for claim in ledger.mentions(each))]
     fold.erase(doomed)
+    return sorted(gone)
+
+
+def erase_messages(fold: Fold, ids: Sequence[str]) -> Callable[[Write], Erasure]:
+    gone = _erase_claims(fold, {c.id for each in ids for c in fold.ledger.in_message(each)})
 
     def destroy(write: Write) -> Erasure:
         erasing.erase_messages(write, ids)
-        for erased_id in (*sorted(gone), *ids):
+        for erased_id in (*gone, *ids):
             write.audit("erase", erased_id)
         return Erasure(len(gone), len(ids))
 

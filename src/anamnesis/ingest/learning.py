@@ -12,6 +12,7 @@ from anamnesis.errors import InvalidInput
 from anamnesis.ingest.indexing import passages_of
 from anamnesis.ingest.progress import Progress
 from anamnesis.models.embedder import belief_embedder
+from anamnesis.models.terms import query_terms
 from anamnesis.reading import local
 from anamnesis.reading.notes import read_note
 from anamnesis.reading.reader import Reading
@@ -24,12 +25,14 @@ from anamnesis.secrets import holds_secret
 from anamnesis.store import messages, passages
 from anamnesis.store.backlog import LOCAL, Backlog
 from anamnesis.store.database import Store
+from anamnesis.store.ledger import english_of
 from anamnesis.store.messages import Turn
 from anamnesis.store.scope import Scope, Write
 from anamnesis.vocabulary import Origin, Role
 
 BATCH_MESSAGES = 96
 EARLIER_TURNS = 30
+SAME_QUOTE = 0.7
 REPORTED_CONFIDENCE = 0.8
 """For a statement that the person did not make themselves."""
 _UNREAD = Backlog()
@@ -62,14 +65,28 @@ def claim_of(turn: Turn, statement: Statement, reader: str, origin: Origin | Non
 
 
 def _successors(ledger: Ledger, claims: Sequence[Claim]) -> dict[str, str]:
-    """For each claim of another reader's on the same words, the new one that shares most."""
+    """Pairs other readers' claims, one to one, with the new ones that state the same fact."""
+    pairs = [
+        (likeness, old.id, new.id)
+        for new in claims
+        for old in ledger.quoting(new.span)
+        if old.reader != new.reader and (likeness := _likeness(old, new))
+    ]
+    successors: dict[str, str] = {}
+    taken = set()
+    for _, old_id, new_id in sorted(pairs, reverse=True):
+        if old_id not in successors and new_id not in taken:
+            successors[old_id] = new_id
+            taken.add(new_id)
+    return successors
 
-    def shared(old: Claim, new: Claim) -> int:
-        return min(old.span.end, new.span.end) - max(old.span.start, new.span.start)
 
-    pairs = [(old, new) for new in claims for old in ledger.quoting(new.span)]
-    pairs.sort(key=lambda pair: shared(*pair))
-    return {old.id: new.id for old, new in pairs if old.reader != new.reader}
+def _likeness(old: Claim, new: Claim) -> float:
+    """A quote may hold several facts, so it counts only where it is nearly the same quote."""
+    starts, ends = (old.span.start, new.span.start), (old.span.end, new.span.end)
+    quoted = (min(ends) - max(starts)) / (max(ends) - min(starts))
+    ours, theirs = (set(query_terms(each.statement.meaning)) for each in (old, new))
+    return len(ours & theirs) / (len(ours | theirs) or 1) + quoted * (quoted >= SAME_QUOTE) / 2
 
 
 def add_claims(fold: Fold, drawn: Iterable[Claim], embedder: str) -> None:
@@ -162,6 +179,8 @@ class Learner:
             raise InvalidInput("That looks like a password or a key, so it was not stored.")
         turn = live_turn(text, origin, at, messages.REMEMBERED, None)
         statement = local.label(turn.message, 0, len(text))
+        # A belief in another language is known again by the English that an LLM gave it.
+        statement = replace(statement, english=self._store.read(lambda s: english_of(s, text)))
         if not is_testimony:
             statement = replace(statement, confidence=REPORTED_CONFIDENCE)
         claim = claim_of(turn, statement, messages.REMEMBERED)
@@ -186,7 +205,7 @@ class Learner:
 
     def _hold(self, turn: Turn, claim: Claim, replaced: Callable[[Ledger], list[str]]) -> str:
         indexed = passages_of([turn.message], self.embedder)
-        vectors = belief_embedder(self.embedder).embed(claim.statement.text)[None]
+        vectors = belief_embedder(self.embedder).embed(claim.statement.meaning)[None]
 
         def plan(fold: Fold) -> Callable[[Write], str]:
             ledger, ended = fold.ledger, replaced(fold.ledger)

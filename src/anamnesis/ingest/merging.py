@@ -17,7 +17,7 @@ from anamnesis.store import backlog, beliefs, ledger, messages, tombstones
 from anamnesis.store.database import Store
 from anamnesis.store.messages import Turn
 from anamnesis.store.scope import Scope, Write, chunks
-from anamnesis.text import ERASED
+from anamnesis.text import ERASED, counted
 
 
 def merge(
@@ -48,6 +48,7 @@ def merge(
         new_messages=added,
         known_messages=total - added - erased,
         erased_messages=erased,
+        problems=[f"Erased {counted(len(doomed), 'message')} here, as there."] * bool(doomed),
         unread=store.read(backlog.Backlog().size)[0],
         new_beliefs=max(store.read(beliefs.count) - before, 0),
     )

@@ -85,6 +85,8 @@ def planned(client: str, options: Sequence[str], *, undo: bool) -> Change:
         else:
             section = "mcp_servers" if client == "codex" else "mcpServers"
             entry = original.get(section, {}).get(NAME) if undo else server_entry(options)
+            if undo and entry and entry.get("args", [])[: len(_PROGRAM)] == _PROGRAM:
+                entry = None  # A second set-up had backed up the first.
             _set(content, section, NAME, entry)
     except (AttributeError, TypeError):
         raise InvalidInput(

@@ -2,9 +2,11 @@
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ EVENTS = {
 SHARES = (4_000, 2_000, 2_000)
 """For the soul, the anchors and the self-state. Claude Code takes 10,000 characters in all."""
 STATE_LINES, LEAST_PROMPTS = 3, 2
+_OWN_SUMMARY = re.compile(r"# Self-State\s+## [\d-]+\s+Worked in .*, over \d+ prompts")
 
 
 def main(words: Sequence[str]) -> None:
@@ -92,9 +95,13 @@ def _learn(memory: Memory, event: dict[str, Any]) -> str:
         return ""
     conversation = memory.conversation(event["session_id"])
     prompts = [each for each in conversation.messages if each.role == "user"]
-    last = memory.identity.history("self-state", 1)
-    if len(prompts) >= LEAST_PROMPTS and not (last and last[0].at >= prompts[0].at):
+    if len(prompts) >= LEAST_PROMPTS and not _has_reflected(memory, prompts[0].at):
         place, title = Path(event["cwd"] or "Claude Code").name, one_line(conversation.title, 120)
         summary = f"Worked in {place}, over {counted(len(prompts), 'prompt')}. {title}"
         memory.reflect([], summary)
     return ""
+
+
+def _has_reflected(memory: Memory, since: datetime) -> bool:
+    versions = memory.identity.history("self-state")
+    return any(each.at >= since and not _OWN_SUMMARY.match(each.text) for each in versions)

@@ -8,7 +8,7 @@ from anamnesis.vocabulary import Target
 
 group = ToolGroup(
     "Your own identity: call `self` as a conversation starts, and `reflect` as it ends.",
-    limit=90_000,
+    limit=260_000,
 )
 
 

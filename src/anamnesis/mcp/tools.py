@@ -71,7 +71,7 @@ class ToolGroup:
                 raise failure(str(error)) from error
             if len(text) <= self.limit:
                 return text
-            return text[: self.limit].rpartition("\n")[0] + "\n(Cut short. Ask more narrowly.)"
+            return text[: self.limit].rsplit("\n", 1)[0] + "\n(Cut short. Ask more narrowly.)"
 
         signature = inspect.signature(function)
         own = list(signature.parameters.values())[1:]

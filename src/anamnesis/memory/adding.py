@@ -8,7 +8,7 @@ from typing import Any
 
 from anamnesis import arguments
 from anamnesis.arguments import StrPath
-from anamnesis.errors import NotFound
+from anamnesis.errors import NotFound, after_storing
 from anamnesis.ingest.progress import Progress, silent
 from anamnesis.memory.wiring import Wiring, parts
 from anamnesis.records import (
@@ -54,6 +54,7 @@ class Adding(Wiring):
         self, other: StrPath, *, user: str | None = None, progress: Progress = silent
     ) -> ImportReport:
         """Folds in another store's memory of `user`, with its corrections and erasures."""
+        arguments.path(other)
         with closing(Database(os.fspath(other), create=False)) as database:
             theirs = Store(database, arguments.text(user or self.user, "user"))
             if not theirs.read(lambda scope: scope.counters.revision):
@@ -89,7 +90,8 @@ class Adding(Wiring):
         )
         parts.indexing.add_messages(self._store, [turn], self._embedder())
         if read and role == "user":
-            self._pipeline().read_one(turn.message)
+            with after_storing():
+                self._pipeline().read_one(turn.message)
         return turn.message
 
     def remember(

@@ -114,7 +114,7 @@ class Asking(Wiring):
         return parts.graph.context(on_topic, self.beliefs(), limit)
 
     def triples(self, as_of: When | None = None, known_at: When | None = None) -> list[Triple]:
-        """The knowledge parts.graph."""
+        """The knowledge graph."""
         return parts.graph.triples(self.beliefs(as_of, known_at))
 
     def timeline(self, since: When | None = None, until: When | None = None) -> list[Month]:

@@ -2,7 +2,7 @@
 
 from anamnesis.providers.llm import Llm, Meter
 from anamnesis.providers.presets import Endpoint, endpoint
-from anamnesis.settings import Settings
+from anamnesis.settings import Settings, first_model
 
 
 class Chosen:
@@ -10,8 +10,6 @@ class Chosen:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        named = (settings.reader, settings.chat, settings.judge, settings.embedder)
-        self._first = next((each for each in named if each and ":" in each), "")
         meter = Meter()
         self.reader, self.judge, self.chat = (
             None if name in (None, "local") else Llm(self._endpoint(str(name)), meter)
@@ -24,9 +22,9 @@ class Chosen:
         return f"{name} at {url}" if url else name
 
     def _endpoint(self, name: str) -> Endpoint:
-        settings, first = self._settings, self._first or name
-        # The URL is one provider's, and another's key must not go there.
-        if name.partition(":")[0] != first.partition(":")[0]:
-            return endpoint(name)
-        price = settings.price if name == first else None
-        return endpoint(name, settings.base_url, price, settings.context)
+        settings, provider = self._settings, name.partition(":")[0]
+        first = first_model(vars(settings)) or name
+        unclaimed = settings.of_provider.get("", {}) if first.startswith(f"{provider}:") else {}
+        own = {**unclaimed, **settings.of_provider.get(provider, {})}
+        price = own.get("price") if name == first else None
+        return endpoint(name, own.get("base_url"), price, own.get("context"))

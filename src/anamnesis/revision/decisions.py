@@ -14,9 +14,7 @@ from anamnesis.store.scope import Write
 
 
 def resolve(ledger: Ledger, belief_id: str) -> str:
-    claim_id = tidy(belief_id)
-    while claim_id in ledger.successors:
-        claim_id = ledger.successors[claim_id]
+    claim_id = ledger.latest(tidy(belief_id))
     if claim_id not in ledger.claims:
         raise no_such_belief(belief_id)
     return ledger.belief_id(claim_id)

@@ -133,7 +133,7 @@ class Fold:
     def _replaced_by(self, claim: Claim) -> set[str]:
         ledger, replaced = self.ledger, set()
         for decision in ledger.replacements:
-            if not (decision.by and decision.by.stands_for(claim.span)):
+            if not (decision.by and ledger.means(decision.by, claim)):
                 continue
             for quoted in ledger.meant_by(decision.span):
                 first = ledger.claims.get(ledger.belief_id(quoted.id))

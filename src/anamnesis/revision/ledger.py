@@ -40,6 +40,12 @@ class Ledger:
     def knows(self, claim_id: str) -> bool:
         return claim_id in self.claims or claim_id in self.successors
 
+    def latest(self, claim_id: str) -> str:
+        """The claim that stands in its place after any re-reads."""
+        while claim_id in self.successors:
+            claim_id = self.successors[claim_id]
+        return claim_id
+
     def remove(self, claim_id: str) -> None:
         self._in_message[self.claims.pop(claim_id).message_id].remove(claim_id)
 
@@ -84,16 +90,21 @@ class Ledger:
     def quoting(self, span: Span) -> list[Claim]:
         return [claim for claim in self.in_message(span.message_id) if claim.span.overlaps(span)]
 
+    def means(self, span: Span, claim: Claim) -> bool:
+        """Whether a decision on the span is about the claim. The same words may hold two facts."""
+        if self.knows(span.claim_id):
+            return self.latest(span.claim_id) == claim.id
+        return span.reader != claim.reader and span.overlaps(claim.span)
+
     def meant_by(self, span: Span) -> list[Claim]:
-        """The claims that a decision on this span is about."""
-        return [claim for claim in self.in_message(span.message_id) if span.stands_for(claim.span)]
+        return [claim for claim in self.in_message(span.message_id) if self.means(span, claim)]
 
     def last_decision(self, mentions: Iterable[Claim], *kinds: str) -> Decision | None:
         about = (
             decision
             for claim in mentions
             for decision in self._decisions.get(claim.message_id, ())
-            if decision.kind in kinds and decision.span.stands_for(claim.span)
+            if decision.kind in kinds and self.means(decision.span, claim)
         )
         return max(about, key=lambda decision: decision.at, default=None)
 

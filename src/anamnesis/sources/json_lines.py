@@ -63,7 +63,7 @@ def _one_turn(record: Record, conversation: str, number: int) -> Conversation:
     numbered = _NUMBERED.fullmatch(source_id) if record.get("id") is not None else None
     position = 2 * (int(numbered[1]) if numbered else number) + (role == "assistant")
     # Ids in files that people write are often just 1, 2, 3, so they alone tell nothing apart.
-    key = digest(conversation, source_id, at, role)
+    key = digest(conversation, source_id, at, role, text)
     speaker = name_of(record.get("speaker")) or None
     return Conversation(
         NAME, conversation, "", [Utterance(key, source_id, role, text, at, position, speaker)]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import Connection, inspect
@@ -11,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
-from anamnesis import ids
+from anamnesis import arguments, ids
 from anamnesis.errors import InvalidInput, OutcomeUnknown, StoreError
 from anamnesis.store import schema
 from anamnesis.store.backend import Backend, Health
@@ -26,7 +25,7 @@ INSPECTION_SECONDS = 3
 
 class Database:
     def __init__(self, location: str, *, create: bool = True) -> None:
-        if not create and "://" not in location and not Path(location).expanduser().is_file():
+        if not create and "://" not in location and not arguments.path(location).is_file():
             raise StoreError(f"There is no store at {location}. Check the path.")
         self.backend = _backend(location)
         self._closed = False

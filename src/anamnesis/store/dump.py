@@ -78,7 +78,7 @@ def rows_of(records: Iterable[Any]) -> Iterator[tuple[str, Record]]:
     raise UnreadableHistory("The dump is truncated or damaged, so nothing was restored from it.")
 
 
-def restore(store: Store, records: Callable[[], Iterator[Any]]) -> bool:
+def restore(store: Store, records: Callable[[], Iterator[Any]], *, dry_run: bool) -> bool:
     """One user's dump goes to the store's user. Returns False if it was there already."""
     all_users = next(records()).get("all_users")
     owners: dict[str, Record] = {}
@@ -98,13 +98,13 @@ def restore(store: Store, records: Callable[[], Iterator[Any]]) -> bool:
                 target.user_id = key
             if not target.counters.revision:
                 targets[key] = target.user_id
-            elif not target.count(
-                schema.operations, schema.operations.c.id == last_operation[key][1]
-            ):
+            elif not _is_restored(target, owner, last_operation[key][1]):
                 raise InvalidInput(
-                    f"The user {owner['name'] if all_users else store.user!r} already has a memory "
+                    f"The user {owner['name'] if all_users else store.user!r} has or had a memory "
                     "here. Restore the dump into a new store, or under another --user."
                 )
+        if dry_run:
+            return bool(targets)
         wanted = (pair for pair in rows_of(records()) if pair[1]["user_id"] in targets)
         try:
             for table, pairs in groupby(wanted, key=lambda pair: pair[0]):
@@ -124,4 +124,10 @@ def restore(store: Store, records: Callable[[], Iterator[Any]]) -> bool:
                 write.finish(ids.fresh())
         return bool(targets)
 
-    return store.database.transact(work, writing=True)
+    return store.database.transact(work, writing=not dry_run)
+
+
+def _is_restored(target: Scope, owner: Record, last_operation: str) -> bool:
+    is_erased_since = target.counters.rewrite_revision > owner["rewrite_revision"]
+    operations = schema.operations
+    return not is_erased_since and bool(target.count(operations, operations.c.id == last_operation))

@@ -5,8 +5,13 @@ from datetime import datetime
 
 from anamnesis.records import Message
 from anamnesis.store import schema, tombstones
+from anamnesis.store.messages import NOTES
 from anamnesis.store.schema import beliefs, conversations, messages
 from anamnesis.store.scope import Write, chunks
+from anamnesis.vocabulary import PERSON
+
+_NAMED_BY_PEOPLE = ("live", "jsonl")
+"""Sources in which a conversation's name may be used again for other words."""
 
 
 def erase_claims(write: Write, ids: Collection[str]) -> None:
@@ -17,7 +22,12 @@ def erase_claims(write: Write, ids: Collection[str]) -> None:
     query = write.select(old, old.c.id).join(erased, same_message)
     query = query.where(old.c.successor != "", overlaps | (old.c.successor == erased.c.id))
     ids = {*ids, *(row.id for row in write.among(query, erased.c.id, ids))}
-    for table in (schema.links, schema.verdicts):
+    # A belief's triple can come from a later mention. The fold restores one from any that is left.
+    links = schema.links
+    joined = write.select(links, links.c.earlier).where(links.c.action == "merge")
+    for some in chunks({row.earlier for row in write.among(joined, links.c.later, ids)}):
+        write.update(beliefs, beliefs.c.id.in_(some), subject=PERSON, relation=None, object=None)
+    for table in (links, schema.verdicts):
         write.delete_among(table, "later", ids)
         write.delete_among(table, "earlier", ids)
     write.delete_among(beliefs, "id", ids)
@@ -49,10 +59,13 @@ def rewrite(write: Write, changed: Iterable[Message], titles: Mapping[str, str])
 
 def erase_messages(write: Write, ids: Collection[str]) -> None:
     """Their claims must be gone already. A conversation goes with its last message."""
-    query = write.select(messages, messages.c.conversation, messages.c.at)
+    query = write.select(messages, messages.c.conversation, messages.c.at, messages.c.source)
     until: dict[str, datetime] = {}
-    for name, at in write.among(query, messages.c.id, ids):
+    reusable = set()
+    for name, at, source in write.among(query, messages.c.id, ids):
         until[name] = max(at, until.get(name, write.now))
+        if source in _NAMED_BY_PEOPLE or name.startswith(NOTES):
+            reusable.add(name)
     for table in (schema.passages, schema.readings, schema.decisions):
         write.delete_among(table, "message_id", ids)
     write.delete_among(schema.decisions, "by_message_id", ids)
@@ -62,7 +75,7 @@ def erase_messages(write: Write, ids: Collection[str]) -> None:
     tombstones.add(
         write,
         {tombstones.of_message(each): write.now for each in ids}
-        | {tombstones.of_conversation(name): until[name] for name in gone},
+        | {tombstones.of_conversation(name): until[name] for name in gone - reusable},
     )
     _rewritten(write)
 

@@ -91,7 +91,14 @@ def is_untouched(scope: Scope) -> bool:
 
 def blank(write: Write, without: Callable[[str], str]) -> None:
     """Erased words go from the identity too, since a summary can repeat them."""
-    for table, column in ((identity_files, "text"), (_concepts, "contexts")):
-        for text in write.run(write.select(table, table.c[column]).distinct()).scalars().all():
-            if (rest := without(text)) != text:
-                write.update(table, table.c[column] == text, **{column: rest})
+    texts = write.select(identity_files, identity_files.c.text).distinct()
+    for text in write.run(texts).scalars().all():
+        if (rest := without(text)) != text:
+            write.update(identity_files, identity_files.c.text == text, text=rest)
+    for row in write.run(write.select(_concepts)).all():
+        own = (_concepts.c.assistant == row.assistant) & (_concepts.c.key == row.key)
+        contexts = json.loads(row.contexts)
+        if without(row.name) != row.name:
+            write.delete(_concepts, own)
+        elif (left := [without(each) for each in contexts]) != contexts:
+            write.update(_concepts, own, contexts=json.dumps(left, ensure_ascii=False))

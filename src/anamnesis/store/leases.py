@@ -9,8 +9,9 @@ from anamnesis.store.schema import leases, users
 from anamnesis.store.scope import Scope, Write
 
 
-def is_free(scope: Scope, name: str) -> bool:
-    return not scope.count(leases, leases.c.name == name, leases.c.until > times.now())
+def is_free(scope: Scope, name: str, for_at_least: timedelta = timedelta()) -> bool:
+    since = times.now() - for_at_least
+    return not scope.count(leases, leases.c.name == name, leases.c.until > since)
 
 
 def take(write: Write, name: str, length: timedelta) -> bool:

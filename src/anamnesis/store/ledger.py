@@ -53,6 +53,12 @@ def claims_by_id(scope: Scope, claim_ids: Iterable[str]) -> list[Claim]:
     return sorted(map(_claim, rows), key=lambda claim: claim.order)
 
 
+def english_of(scope: Scope, text: str) -> str | None:
+    query = scope.select(claims, claims.c.english).where(claims.c.english != "")
+    english: str | None = scope.run(query.where(claims.c.text == text).limit(1)).scalar()
+    return english
+
+
 def embeddings(scope: Scope, claim_ids: Sequence[str]) -> Vectors:
     """End to end, in the order asked for."""
     query = scope.select(claims, claims.c.id, claims.c.embedding)

@@ -80,10 +80,13 @@ def latest_of_person(scope: Scope, limit: int) -> list[Turn]:
     return [turn_of(row) for row in scope.run(query.order_by(messages.c.at.desc()).limit(limit))]
 
 
-def citing(scope: Scope, belief_id: str) -> set[str]:
-    """The conversations in which an assistant cited this belief."""
-    query = scope.select(messages, messages.c.conversation).where(messages.c.role == "assistant")
-    return set(scope.run(query.where(messages.c.text.contains(belief_id))).scalars())
+def holding(scope: Scope, words: str) -> set[str]:
+    """The conversations in which a message has these words, in any case."""
+    query = scope.select(messages, messages.c.conversation).distinct()
+    text, attached = (
+        each.icontains(words, autoescape=True) for each in (messages.c.text, messages.c.attachments)
+    )
+    return set(scope.run(query.where(text | attached)).scalars())
 
 
 def titles(scope: Scope, names: Iterable[str] | None = None) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Connection, create_engine, event
+from sqlalchemy import Connection, create_engine, event, func, select
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError
 
@@ -14,11 +14,13 @@ from anamnesis.store.backend import Health
 
 MIGRATION_LOCK = 0x616E616D
 SILENCE_SECONDS = 6
+REWRITTEN_BYTES = 100 * 2**20
+"""A rewrite stops every user, so it is done only while it is quick and waits for nobody."""
 _WORDY = ("conversations", "messages", "claims", "beliefs", "identity_files", "concepts", "replies")
 _CONFLICTS = ("40001", "40P01")
 # A commit of unknown outcome, too many connections, a lost connection, a server going down.
 _PASSING = ("40003", "53300", "08", "57P0", "25P03")
-_READ_ONLY = "25006"
+_READ_ONLY, _LOCKED = "25006", "55P03"
 
 
 class Postgres:
@@ -104,9 +106,18 @@ class Postgres:
 
     def scrub(self) -> None:
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            for name in _WORDY:
-                connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {name}")
-            connection.exec_driver_sql("VACUUM passages, users")
+            size = connection.scalar(select(func.pg_total_relation_size("messages"))) or 0
+            connection.exec_driver_sql("SET lock_timeout = '500ms'")
+            try:
+                for name in _WORDY if size < REWRITTEN_BYTES else ():
+                    connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {name}")
+            except DBAPIError as error:
+                if getattr(error.orig, "sqlstate", None) != _LOCKED:
+                    raise
+            finally:
+                if not connection.invalidated:
+                    connection.exec_driver_sql("RESET lock_timeout")
+            connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED) passages, users, {', '.join(_WORDY)}")
 
     def damage(self, connection: Connection) -> list[str]:
         return []  # The server enforces the constraints and checks its own pages.

@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
+from anamnesis import arguments
 from anamnesis.errors import StoreError
 from anamnesis.store.backend import Health
 
@@ -32,9 +33,9 @@ class Sqlite:
     def __init__(self, location: str) -> None:
         # Threads need a connection each, and connections cannot share a store in memory.
         self._scratch = tempfile.TemporaryDirectory() if location == ":memory:" else None
-        path = Path(self._scratch.name, "memory.db") if self._scratch else Path(location)
+        path = Path(self._scratch.name, "memory.db") if self._scratch else arguments.path(location)
         try:
-            path = path.expanduser().absolute()
+            path = path.absolute()
             # Opening an existing file here would release this process's SQLite locks on it.
             if not path.exists():
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

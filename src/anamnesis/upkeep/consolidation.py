@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import groupby
 
 from anamnesis import times
-from anamnesis.claims import Claim, Statement
+from anamnesis.claims import CONSOLIDATOR, Claim, Statement
 from anamnesis.ingest.learning import add_claims, claim_of
 from anamnesis.providers.api import BadReply, Prompt
 from anamnesis.providers.llm import Llm
@@ -27,7 +27,6 @@ from anamnesis.text import one_line, storable
 from anamnesis.upkeep.habits import Remark, habits, remarks
 from anamnesis.vocabulary import FACETS
 
-READER = "consolidation"
 LATEST_MESSAGES = 5_000
 CONFIDENCE = 0.3
 """Of one remark. Four of them make a belief of 0.76."""
@@ -89,7 +88,7 @@ class Consolidator:
             remark
             for _, conversation in by_conversation
             for remark in remarks(list(conversation))
-            if all(claim.reader == READER for claim in known.quoting(remark.span))
+            if all(claim.reader == CONSOLIDATOR for claim in known.quoting(remark.span))
         ]
         for habit in habits(found, self.embedder) if found else ():
             cited = [claim for each in habit for claim in known.quoting(each.span)]
@@ -99,7 +98,7 @@ class Consolidator:
                     statement = Statement(
                         each.span.start, each.span.end, text, "beliefs", CONFIDENCE
                     )
-                    yield claim_of(turns[each.message.id], statement, READER, "system")
+                    yield claim_of(turns[each.message.id], statement, CONSOLIDATOR, "system")
 
     def _summary(self, habit: Sequence[Remark], dry_run: bool) -> str:
         plain = f"Often says things like: {habit[0].text}"

@@ -9,9 +9,11 @@ from anamnesis.errors import AnamnesisError
 from anamnesis.records import Consolidation
 from anamnesis.store import leases
 from anamnesis.store.database import Database, Store
+from anamnesis.store.scope import Scope, Write
+from anamnesis.upkeep import ops
 
 LEASE = timedelta(minutes=20)
-_NAME = "consolidation"
+_RUNNING, _FINISHED = "consolidating", "consolidated"
 
 
 def rounds(
@@ -21,20 +23,30 @@ def rounds(
     rest: timedelta,
     seconds: float | None,
 ) -> Iterator[Consolidation]:
-    """A finished user keeps the lease for `rest`, so a round that is cut short resumes."""
+    """A user finished within `rest` is passed over, so a round that is cut short resumes."""
     started = time.monotonic()
-    for user in users or database.transact(leases.user_names, writing=False):
+    everybody = [] if users else database.transact(leases.user_names, writing=False)
+    for user in users or [each for each in everybody if each != ops.USER]:
         if seconds is not None and time.monotonic() - started >= seconds:
             return
         store = Store(database, user)
         try:
-            if store.read(lambda scope: leases.is_free(scope, _NAME)) and store.write(
-                lambda write: leases.take(write, _NAME, LEASE)
+            if store.read(lambda scope: _is_due(scope, rest)) and store.write(
+                lambda write: _is_due(write, rest) and leases.take(write, _RUNNING, LEASE)
             ):
                 done = consolidate(user)
-                store.write(lambda write: leases.hold(write, _NAME, rest))
+                store.write(_finish)
                 yield done
         except Exception as error:  # One user's failure must not stop the rest.
             cause = str(error) if isinstance(error, AnamnesisError) else type(error).__name__
             logging.getLogger("anamnesis").warning("A consolidation failed: %s", cause)
             yield Consolidation(user, [], [], cause)
+
+
+def _is_due(scope: Scope, rest: timedelta) -> bool:
+    return leases.is_free(scope, _RUNNING) and leases.is_free(scope, _FINISHED, rest)
+
+
+def _finish(write: Write) -> None:
+    for name in (_RUNNING, _FINISHED):
+        leases.hold(write, name, timedelta())

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from anamnesis.access import Reply
-from anamnesis.errors import OutcomeUnknown
+from anamnesis.errors import AnamnesisError
 from anamnesis.memory import Memory
 from anamnesis.web.failures import EXPECTED, Failure
 from anamnesis.web.guard import UPLOADS
@@ -103,7 +103,7 @@ async def _once(handler: Handler, request: Request, key: str) -> Response:
     try:
         response = await handler(request)
     except EXPECTED as error:
-        if not isinstance(error, OutcomeUnknown):
+        if not isinstance(error, AnamnesisError) or error.may_retry:
             await run_in_threadpool(keyring.settle, user, key, None)
         raise
     body = getattr(response, "body", None)
@@ -115,7 +115,7 @@ def _repeated(given: Reply, digest: str) -> Response:
     if given.request != digest:
         raise HTTPException(422, "This Idempotency-Key was used for another request.")
     if given.status is None:
-        raise HTTPException(409, "The first request with this key is running, or was cut off.")
+        raise HTTPException(409, "The first request with this key is running, or failed partway.")
     if given.body is None:
         raise HTTPException(410, "This was done once. Its reply was streamed, or has been erased.")
     return Response(given.body, given.status, {"Idempotent-Replayed": "true"}, "application/json")

@@ -34,7 +34,12 @@ def run(
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     site = Site(memory, llm, listener.getsockname()[1], public_url, Limits())
-    app, origin = build_app(site, groups), site.origins[0]
+    origin = site.origins[0]
+    if host not in ("127.0.0.1", "localhost", "0.0.0.0", "::", ""):
+        bound = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}".lower()
+        site.origins.append(bound)
+        origin = origin if public_url else bound
+    app = build_app(site, groups)
     lines = [f"Serving the page at {origin}/, REST at {origin}/api/v1 and MCP at {origin}/mcp"]
     # Elsewhere the start-up message goes into a log, which more people read.
     if host in ("127.0.0.1", "localhost") and not public_url:
