@@ -20,7 +20,7 @@ STAKES = np.array([1.0, 1.2, 1.8], np.float32)
 """The cost of ignoring a taste, of spoiling the answer, and of putting someone at risk."""
 SHORTLIST = 50
 LEAST_BEARING = 0.02
-WITHIN_BEST = 0.03
+WITHIN_BEST = 0.1
 DUPLICATE = 0.75
 """The cosine above which a chosen belief begins to cover another."""
 DEPENDS, FILLS = 0.6, 0.4
