@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/anamnesis demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

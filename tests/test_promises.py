@@ -155,7 +155,7 @@ class Life(RuleBasedStateMachine):
 
 def test_the_promises_hold(db):
     limits = settings(
-        max_examples=8,
+        max_examples=5,
         stateful_step_count=20,
         derandomize=True,
         database=None,

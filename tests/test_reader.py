@@ -133,6 +133,10 @@ def test_secrets_are_told_from_talk_of_them(text, is_secret):
         ("iPhone user", None, "iPhone user"),
         ("she moved out", None, None),
         ("my dad", None, None),
+        ("I love them", None, None),
+        ("I work in IT", None, "I work in IT"),
+        ("your help means a lot to me", None, None),
+        ("they remind me of home", None, None),
     ],
 )
 def test_a_statement_makes_sense_alone(clause, subject, statement):

@@ -17,6 +17,7 @@ from anamnesis import Memory, records, sources
 from anamnesis.cli.app import app
 from anamnesis.integrations import langchain
 from anamnesis.mcp.server import build_server
+from anamnesis.store.schema import VERSION
 from anamnesis.web.app import build_app
 from anamnesis.web.site import Limits, Site
 
@@ -99,8 +100,9 @@ def stored(memory):
     ]
 
 
-@pytest.mark.parametrize("folder", sorted(HERE.glob("stores/*")), ids=lambda each: each.name)
-def test_what_a_release_stored_opens_whole(tmp_path, memory, folder):
+@pytest.mark.parametrize("version", [f"{each:04}" for each in range(1, int(VERSION) + 1)])
+def test_what_a_release_stored_opens_whole(tmp_path, memory, version):
+    folder = HERE / "stores" / version
     for name in ("memory.db", "dump.jsonl"):
         with gzip.open(folder / f"{name}.gz") as packed, (tmp_path / name).open("wb") as file:
             shutil.copyfileobj(packed, file)

@@ -7,7 +7,7 @@ import numpy as np
 from anamnesis.errors import StoreError
 from anamnesis.ingest.progress import Progress
 from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, WIDTH, belief_embedder, embedder
-from anamnesis.models.terms import pack_terms, terms
+from anamnesis.models.terms import gist, pack_terms, terms
 from anamnesis.recall.passages import PASSAGE_CHARACTERS, passage_end, searchable
 from anamnesis.records import Message
 from anamnesis.store import ledger, messages, passages
@@ -18,6 +18,7 @@ from anamnesis.store.scope import Write
 
 EMBEDDED_CHARACTERS = 100 * PASSAGE_CHARACTERS
 """Beyond this a message is a pasted log or a book, and is found by its words alone."""
+GIST_WORDS = 24
 REINDEX_BATCH = 200
 
 
@@ -41,18 +42,28 @@ def embedder_in_use(store: Store, chosen: str | None) -> str:
 
 
 def passages_of(found: Sequence[Message], embedder_name: str) -> list[Passage]:
-    pieces = [(message.id, *piece) for message in found for piece in _pieces(searchable(message))]
-    embedded = [text for _, start, text in pieces if start < EMBEDDED_CHARACTERS]
+    pieces = [(message, *piece) for message in found for piece in _pieces(searchable(message))]
+    embedded = [
+        gist(text, GIST_WORDS) or text if _is_bulk(message, start) else text
+        for message, start, text in pieces
+        if start < EMBEDDED_CHARACTERS
+    ]
     vectors = iter(embedder(embedder_name).embed_all(embedded) if embedded else ())
     return [
         Passage(
-            message_id,
+            message.id,
             start,
             pack_terms(terms(text)),
             next(vectors) if start < EMBEDDED_CHARACTERS else np.zeros(WIDTH, np.float32),
         )
-        for message_id, start, text in pieces
+        for message, start, text in pieces
     ]
+
+
+def _is_bulk(message: Message, start: int) -> bool:
+    """Long replies and attachments are most of a history, and embedding is most of an import."""
+    is_long_reply = message.role == "assistant" and len(message.text) > PASSAGE_CHARACTERS
+    return is_long_reply or start >= len(message.text)
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:

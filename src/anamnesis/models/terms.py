@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -38,6 +39,13 @@ def query_terms(query: str) -> list[int]:
     words = WORD.findall(query)
     telling = [word for word in words if word.casefold() not in _COMMON]
     return list(dict.fromkeys(term for word in telling or words for term in word_terms(word)))
+
+
+def gist(text: str, words: int) -> str:
+    """Its most telling words, once each and in order: the repeated and the long."""
+    counts = Counter(word for word in map(str.casefold, WORD.findall(text)) if word not in _COMMON)
+    kept = set(sorted(counts, key=lambda word: -counts[word] * min(len(word), 8))[:words])
+    return " ".join(word for word in counts if word in kept)
 
 
 @lru_cache(100_000)

@@ -12,7 +12,7 @@ from anamnesis.reading.reader import Reading
 from anamnesis.reading.role_play import in_role_play
 from anamnesis.reading.spans import Clause, describe, find_clauses
 from anamnesis.reading.windows import Window, windows, without_code
-from anamnesis.reading.wording import standing_alone, trimmed
+from anamnesis.reading.wording import FIRST_PERSON, standing_alone, trimmed
 from anamnesis.records import Message
 from anamnesis.secrets import holds_secret
 from anamnesis.text import ERASED
@@ -40,6 +40,7 @@ def read(pages: Sequence[Page]) -> list[Reading]:
         for page, reading in zip(pages, readings, strict=True)
         if not reading.is_foreign and not in_role_play(page.earlier, page.message.text)
         for window in windows(page.message.text)
+        if _may_be_personal(page.message.text, window)
     ]
     for start in range(0, len(pending), WINDOWS_AT_ONCE):
         some = pending[start : start + WINDOWS_AT_ONCE]
@@ -48,6 +49,12 @@ def read(pages: Sequence[Page]) -> list[Reading]:
             states = tokens[window.first_tokens]
             reading.statements.extend(_statements(reading.message, window, states))
     return readings
+
+
+def _may_be_personal(text: str, window: Window) -> bool:
+    """Far into a message, a stretch with no "I" or "my" in it is a log or a pasted page."""
+    start, end = _span(window, range(window.context, len(window.words)))
+    return not window.context or bool(FIRST_PERSON.search(text, start, end))
 
 
 def label(message: Message, start: int, end: int) -> Statement:

@@ -6,12 +6,18 @@ _PRONOUN = re.compile(
     r"(?:(?P<owner>his|her|their|its)|(?:he|she|they|it|who|which)(?P<verb>['’]\w+|(?<=he)s)?)\b",
     re.IGNORECASE,
 )
-_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
+FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
 _VERB = re.compile(r"(?:[a-z]*[^\Ws]s|[a-z]+ed|had|can|will|\w+n['’]t) ")
 # Everybody has a mother, so to name the role alone says nothing.
 _NO_STATEMENT = re.compile(
     r"(?:my|our) (?:m[ou]m|mam|mother|dad|father|parents|family"
     r"|friends?|boss|manager|job|work|house|home)",
+    re.IGNORECASE,
+)
+# Addressed to the listener, or leaning on something that was said before.
+_DEPENDENT = re.compile(
+    r"(?:your?|you['’]\w+|i (?:wish|hope|appreciate|thank) your?)\b.*"
+    r"|(?:[\w'’]+ ){1,3}(?:(?-i:it)|them|that|this|those|these|him)|(?:i|we)(?:['’]?(?:ve|m|d|ll|re))?",
     re.IGNORECASE,
 )
 _EDGES = re.compile(
@@ -34,14 +40,14 @@ def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 def standing_alone(clause: str, subject: str | None) -> str | None:
     """`subject` is given if it lies outside the clause. None if nobody could tell who is meant."""
     pronoun = _PRONOUN.match(clause)
-    if not subject and _NO_STATEMENT.fullmatch(clause):
+    if not subject and (_NO_STATEMENT.fullmatch(clause) or _DEPENDENT.fullmatch(clause)):
         return None
     if subject and pronoun:
         suffix = "'s" if pronoun["owner"] or pronoun["verb"] == "s" else pronoun["verb"] or ""
         clause = subject + suffix + clause[pronoun.end() :]
-    elif subject and not _FIRST_PERSON.match(clause):
+    elif subject and not FIRST_PERSON.match(clause):
         clause = f"{subject}{'' if _VERB.match(clause) else ':'} {clause}"
-    elif pronoun and not _FIRST_PERSON.search(clause):
+    elif pronoun and not (pronoun[0].lower().startswith("it") and FIRST_PERSON.search(clause)):
         return None
     clause = re.sub(r"\bi(?=['’]| |$)", "I", " ".join(clause.split()))
     clause = re.sub(r"\b[iI](m|ve)\b(?<![A-Z]{2})", r"I'\1", clause)
