@@ -22,7 +22,7 @@ from benchmarks.common import median_milliseconds, show
 from tests.helpers import new_database, sql
 
 ROWS, BATCH = 20_000, 500
-USERS, ROWS_A_USER = 1_000, 200
+USERS, ROWS_A_USER = 1_000, 100
 
 
 def _load(store: Store, rows: list[tuple[str, Passage]]) -> list[str]:

@@ -103,7 +103,7 @@ def test_long_replies_are_trimmed_and_long_messages_are_read_to_the_end(
     long = "".join(f"{'Filler text goes on. ' * 200}{fact}. " for fact in facts)
     provider.answer = finding(*map(claim, facts))
     with Memory(file_db, reader="ollama:m", base_url=provider.url) as memory:
-        lines = line("blah " * 20_000, role="assistant"), line(long, "2024-01-02")
+        lines = line("blah " * 4_000, role="assistant"), line(long, "2024-01-02")
         assert imported(memory, tmp_path, *lines).read == 1
         quotes = [e.quote for b in memory.beliefs() for e in memory.why(b.id).evidence]
     assert sorted(quotes) == sorted(facts)

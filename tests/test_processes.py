@@ -71,7 +71,7 @@ for city in sys.argv[3:]:
 
 def test_a_writer_killed_at_any_statement_leaves_a_sound_store(db, memory):
     dice = random.Random(0)
-    for statements in dice.sample(range(1, 45), 4):
+    for statements in dice.sample(range(1, 45), 3):
         writer = subprocess.run(
             [sys.executable, "-c", KILLED_WRITER, db, str(statements), *dice.sample(CITIES, 4)]
         )

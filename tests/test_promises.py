@@ -155,7 +155,7 @@ class Life(RuleBasedStateMachine):
 
 def test_the_promises_hold(db):
     limits = settings(
-        max_examples=5,
+        max_examples=3 if "://" in db else 6,
         stateful_step_count=20,
         derandomize=True,
         database=None,

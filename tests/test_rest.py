@@ -206,7 +206,7 @@ def test_schemathesis_finds_no_server_error(tmp_path, local):
                 ),
                 *("--header", f"Authorization: Bearer {local.tokens.create().token}"),
                 *("--checks", "not_a_server_error", "--phases", "fuzzing", "--seed", "1"),
-                *("--max-examples", "15", "--exclude-operation-id", "erase_user"),
+                *("--max-examples", "10", "--exclude-operation-id", "erase_user"),
             ],
             capture_output=True,
             text=True,

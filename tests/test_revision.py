@@ -173,6 +173,7 @@ def test_triples_are_deduplicated_and_end_with_their_belief(local):
     for text in (BERLIN, "My sister Ana works at Ikea", "Ana lives in Leeds", LIMA):
         local.remember(text)
     assert {(t.subject, t.relation, t.object) for t in local.triples()} == {
+        ("user", "has_sibling", "Ana"),
         ("Ana", "works_at", "Ikea"),
         ("Ana", "lives_in", "Leeds"),
         ("user", "lives_in", "Lima"),

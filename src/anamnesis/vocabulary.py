@@ -25,6 +25,17 @@ RELATIONS = (
     "dislikes", "avoids", "values", "fears", "feels", "has_partner", "has_child", "has_parent",
     "has_sibling", "has_relative", "has_friend", "has_colleague", "has_pet", "knows",
 )  # fmt: skip
+KINSHIPS = {
+    "has_partner": "wife husband spouse partner girlfriend boyfriend fiancé fiancée",
+    "has_child": "son daughter child",
+    "has_parent": "mother father mum mom dad",
+    "has_sibling": "sister brother",
+    "has_relative": "aunt uncle cousin grandmother grandfather grandma grandpa niece nephew",
+    "has_friend": "friend",
+    "has_colleague": "manager boss coworker colleague",
+    "has_pet": "dog cat",
+}
+"""The roles by which people speak of those to whom they stand in each relation."""
 RELATED = "related_to"
 """Stands for any relation of an LLM's or another tool's that the vocabulary lacks."""
 

@@ -2,7 +2,7 @@
 
 import re
 
-from anamnesis.vocabulary import RELATED, RELATIONS
+from anamnesis.vocabulary import KINSHIPS, RELATED, RELATIONS
 
 _OTHER_WORDS = {
     "lives_in": "resides_in based_in moved_to located_in lives_at relocated_to",
@@ -25,14 +25,13 @@ _OTHER_WORDS = {
     "avoids": "refuses abstains_from does_not_eat",
     "values": "believes_in cares_about prioritises prioritizes",
     "fears": "afraid_of scared_of worries_about worried_about anxious_about dreads",
-    "has_partner": "married_to wife husband spouse dating engaged_to girlfriend boyfriend",
-    "has_child": "son daughter parent_of mother_of father_of",
-    "has_parent": "mother father child_of son_of daughter_of",
-    "has_sibling": "sister brother sister_of brother_of sibling_of",
-    "has_relative": "aunt uncle cousin grandmother grandfather niece nephew",
+    "has_partner": "married_to engaged_to dating",
+    "has_child": "parent_of mother_of father_of",
+    "has_parent": "child_of son_of daughter_of",
+    "has_sibling": "sister_of brother_of sibling_of",
     "has_friend": "friend_of friends_with",
-    "has_colleague": "reports_to manager boss coworker colleague_of",
-    "has_pet": "dog cat adopted",
+    "has_colleague": "reports_to colleague_of",
+    "has_pet": "adopted",
 }
 _EPHEMERAL = "asks asks_about asks_for mentions says requests discusses eating greets thanks"
 
@@ -44,7 +43,11 @@ def _key(wording: str) -> str:
     return " ".join(re.sub(r"(?<=...)(ing|ed|es|s|e)$", "", word) for word in kept)
 
 
-_RELATIONS = {_key(word): name for name, words in _OTHER_WORDS.items() for word in words.split()}
+_RELATIONS = {
+    _key(word): name
+    for name, words in (*_OTHER_WORDS.items(), *KINSHIPS.items())
+    for word in words.split()
+}
 _RELATIONS |= {_key(name): name for name in RELATIONS}
 
 

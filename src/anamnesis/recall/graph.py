@@ -2,22 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from anamnesis.models.terms import terms
 from anamnesis.records import Belief, Context, Triple
-from anamnesis.vocabulary import PERSON
+from anamnesis.vocabulary import KINSHIPS, PERSON
 
 STEPS = 2
 Entity = tuple[int, ...]
 
 _DETERMINER = re.compile(r"^(?:my|our|the|an?) +", re.IGNORECASE)
 _ROLE_AND_NAME = re.compile(r"(?:[Mm]y|[Oo]ur) (?:[a-z][\w-]*,? )+([A-Z][\w'’ -]*)")
+_CALLED = re.compile(r".* (?:called|named) ([A-Z][\w'’-]*(?: [A-Z][\w'’-]*)*).*")
+_ROLE = re.compile(r"(?:[Mm]y|[Oo]ur) (?:[a-z]+ )?([a-zé]+)(?:,? [A-Z][\w -]*)?")
+_FORMER = re.compile(r"\b(?:ex|former|late|previous) ")
+_KINSHIP = {role: relation for relation, roles in KINSHIPS.items() for role in roles.split()}
 
 
 def entity_name(words: str) -> str:
     """ "My sister Ana" and "Ana's" are both Ana."""
-    named = _ROLE_AND_NAME.fullmatch(words)
+    named = _CALLED.fullmatch(words) or _ROLE_AND_NAME.fullmatch(words)
     return re.sub(r"['’]s$", "", named[1] if named else _DETERMINER.sub("", words))
 
 
@@ -58,14 +62,21 @@ class _Entities:
         return self._spelling.get(self._aliases.get(key, key), words)
 
 
+def _stated(belief: Belief) -> Iterator[tuple[str, str, str]]:
+    """ "My sister Ana is a vet" also says whose sister she is."""
+    if belief.relation and belief.object:
+        yield belief.subject, belief.relation, belief.object
+    role = _ROLE.fullmatch(belief.subject)
+    if role and role[1] in _KINSHIP and not _FORMER.search(belief.subject):
+        yield PERSON, _KINSHIP[role[1]], belief.subject
+
+
 def triples(found: Sequence[Belief]) -> list[Triple]:
     entities = _Entities(found)
     grouped: dict[tuple[str, str, str], list[Belief]] = defaultdict(list)
     for belief in found:
-        if belief.relation and belief.object:
-            grouped[
-                entities.name(belief.subject), belief.relation, entities.name(belief.object)
-            ].append(belief)
+        for subject, relation, target in _stated(belief):
+            grouped[entities.name(subject), relation, entities.name(target)].append(belief)
     return [
         Triple(*key, sum(each.mention_count for each in group), tuple(each.id for each in group))
         for key, group in grouped.items()

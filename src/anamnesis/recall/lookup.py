@@ -10,8 +10,8 @@ from anamnesis.models.terms import query_terms, terms
 from anamnesis.recall.described import Described
 from anamnesis.records import Belief
 
-WORDS, FACETS = 0.4, 0.25
-"""Weights beside a cosine's 1. Facets let "health" find an asthma that shares no word with it."""
+WORDS, FACETS, BEARING = 0.4, 0.25, 0.4
+"""Weights beside a cosine's 1. The last two let "food" find a peanut allergy."""
 RELEVANT = 0.33
 WITHIN_BEST = 0.45
 
@@ -26,6 +26,7 @@ def on_subject(held: Described, query: str, embedder_name: str) -> list[Belief]:
         held.traits.vectors @ vector
         + WORDS * held.words.coverage(query_terms(query))
         + FACETS * (held.traits.facets @ facets).clip(max=1)
+        + BEARING * (held.traits.keys @ model.request(vector).key).clip(min=0)
     )
     rows = np.flatnonzero(scores >= max(RELEVANT, WITHIN_BEST * scores.max()))
     return [

@@ -47,10 +47,9 @@ class Vector(TypeDecorator[bytes]):
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | str | None:
         if value is None or dialect.name == "sqlite":
             return value
-        from anamnesis.store.vectors import unpack
+        from anamnesis.store.vectors import as_text
 
-        # Five digits name a half-precision number exactly.
-        return "[" + ",".join(f"{each:.5g}" for each in unpack(value).tolist()) + "]"
+        return as_text(value)
 
     def process_result_value(self, value: bytes | str | None, dialect: Dialect) -> bytes | None:
         if not isinstance(value, str):

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, CursorResult, Row, Select, Tab
 from anamnesis import times
 from anamnesis.errors import StoreError
 from anamnesis.ids import digest
-from anamnesis.store import schema
+from anamnesis.store import bulk, schema
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
@@ -82,7 +82,7 @@ class Write(Scope):
 
     def insert(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
         if owned := [{**row, "user_id": self.user_id} for row in rows]:
-            self.connection.execute(table.insert(), owned)
+            bulk.insert(self.connection, table, owned)
 
     def update(self, table: Table, *conditions: Condition, **values: Any) -> None:
         self.run(table.update().where(table.c.user_id == self.user_id, *conditions).values(values))
