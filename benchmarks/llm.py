@@ -2,16 +2,16 @@
 
 import json
 import re
-from collections import defaultdict
 from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from anamnesis import Memory
+from anamnesis.ingest.learning import live_turn
 from anamnesis.models.hub import Published
 from anamnesis.providers.presets import PRICES, PRICES_DATE
-from benchmarks.common import COMMAND, measured, scratch, show, write_lines
-from benchmarks.speed import long_history
+from anamnesis.reading import local
+from benchmarks.common import COMMAND, Line, measured, scratch, show, write_lines
+from benchmarks.speed import START, long_history
 from tests.provider import Provider, Says, turns_in
 
 MODEL, DELAY = "deepseek:deepseek-flash", 5
@@ -19,27 +19,19 @@ MODEL, DELAY = "deepseek:deepseek-flash", 5
 TOKENIZER = Published("openai-community/gpt2", "main", "tokenizer.json", 1)
 
 
-def _local_claims(db: Path, path: Path) -> dict[str, list[dict]]:
+def _local_claims(lines: list[Line]) -> dict[str, list[dict]]:
     """By how their message begins. The played provider replies with these."""
-    found = defaultdict(dict)
-    with Memory(db, reader="local") as memory:
-        memory.import_history(path)
-        for belief in memory.beliefs(include_ended=True):
-            for each in memory.why(belief.id).evidence:
-                named = (
-                    "text",
-                    "dimension",
-                    "confidence",
-                    "subject",
-                    "relation",
-                    "object",
-                    "project",
-                )
-                claim = {"quote": each.quote, "english": "", "date": ""}
-                found[_opening(each.message.text)][each.quote] = claim | {
-                    name: getattr(belief, name) or "" for name in named
-                }
-    return {opening: list(claims.values()) for opening, claims in found.items()}
+    own = (each["text"] for each in lines if each["role"] == "user")
+    pages = [local.Page(live_turn(text, "person", START, "live", "c").message) for text in own]
+    named = ("text", "dimension", "confidence", "subject", "relation", "object", "project")
+    return {
+        _opening(reading.message.text): [
+            {"quote": reading.message.text[each.start : each.end], "english": "", "date": ""}
+            | {name: getattr(each, name) or "" for name in named}
+            for each in reading.statements
+        ]
+        for reading in local.read(pages)
+    }
 
 
 def _opening(text: str) -> str:
@@ -49,8 +41,8 @@ def _opening(text: str) -> str:
 def main(data: Path) -> None:
     tokenizer = Tokenizer.from_file(str(TOKENIZER.file("tokenizer.json"))).compile()
     with scratch() as folder, Provider() as provider:
-        path = write_lines(folder / "long.jsonl", long_history(data))
-        known, replies = _local_claims(folder / "local.db", path), []
+        path = write_lines(folder / "long.jsonl", lines := list(long_history(data)))
+        known, replies = _local_claims(lines), []
 
         def answer(request: dict) -> Says:
             turns = turns_in(request)

@@ -13,7 +13,7 @@ from benchmarks.common import Line, measured, scratch, show, write_lines
 
 PEERS = {
     "mem0ai": ["mem0ai==2.2.1", "onnxruntime", "tokenizers>=1"],
-    "mempalace": ["mempalace==3.11.0"],
+    "mempalace": ["mempalace==3.11.0", "tokenizers<1"],
 }
 DRIVER = Path(__file__).with_name("peer_driver.py")
 

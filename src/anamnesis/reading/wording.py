@@ -17,7 +17,8 @@ _NO_STATEMENT = re.compile(
 # Addressed to the listener, or leaning on something that was said before.
 _DEPENDENT = re.compile(
     r"(?:your?|you['’]\w+|i (?:wish|hope|appreciate|thank) your?)\b.*"
-    r"|(?:[\w'’]+ ){1,3}(?:(?-i:it)|them|that|this|those|these|him)|(?:i|we)(?:['’]?(?:ve|m|d|ll|re))?",
+    r"|(?:[\w'’]+ ){1,3}(?:(?-i:it)|them|that|this|those|these|him)"
+    r"|(?:i|we)(?:['’]?(?:ve|m|d|ll|re))?",
     re.IGNORECASE,
 )
 _EDGES = re.compile(

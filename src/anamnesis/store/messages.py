@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import func, tuple_
+from sqlalchemy import bindparam, func, select, tuple_
 
 from anamnesis.records import Message
 from anamnesis.store.schema import claims, conversations, links, messages
-from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
+from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
 
 REMEMBERED = "remember"
 """The source of a statement given to `remember`, which is a conversation of its own."""
@@ -16,6 +16,10 @@ NOTES = "notes:"
 """Begins the name of a conversation that holds notes."""
 
 _FIELDS = [each.name for each in fields(Message)]
+# Built once, since building it takes a tenth of a search.
+_BY_ID = select(*(messages.c[name] for name in _FIELDS)).where(
+    messages.c.user_id == bindparam("user_id"), messages.c.id.in_(bindparam("ids", expanding=True))
+)
 ORDER = (messages.c.at, messages.c.position, messages.c.id)
 
 
@@ -67,7 +71,9 @@ def turns_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Turn]:
 
 
 def by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Message]:
-    return {key: turn.message for key, turn in turns_by_id(scope, ids).items()}
+    lots = ({"user_id": scope.user_id, "ids": some} for some in chunks(ids))
+    rows = (row for lot in lots for row in scope.connection.execute(_BY_ID, lot).all())
+    return {row.id: Message(*row) for row in rows}
 
 
 def in_conversation(scope: Scope, conversation: str) -> list[Message]:

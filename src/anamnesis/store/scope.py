@@ -6,7 +6,17 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, CursorResult, Row, Select, Table, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Row,
+    Select,
+    Table,
+    bindparam,
+    func,
+    select,
+)
 
 from anamnesis import times
 from anamnesis.errors import StoreError
@@ -32,6 +42,12 @@ class Counters:
     reindexing: bool = False
 
 
+# Built once, since nearly every transaction begins with it.
+_COUNTERS = select(*(schema.users.c[name] for name in Counters.__dataclass_fields__)).where(
+    schema.users.c.user_id == bindparam("user_id")
+)
+
+
 def user_id(name: str) -> str:
     return digest("user", name, length=20)
 
@@ -44,8 +60,7 @@ class Scope:
 
     @cached_property
     def counters(self) -> Counters:
-        columns = (schema.users.c[name] for name in Counters.__dataclass_fields__)
-        row = self.run(self.select(schema.users, *columns)).first()
+        row = self.connection.execute(_COUNTERS, {"user_id": self.user_id}).first()
         return Counters(*row) if row else Counters()
 
     def select(self, table: Table, *columns: Any) -> AnySelect:
