@@ -20,7 +20,7 @@ from benchmarks.revision import load_pairs
 from benchmarks.speed import filled
 from tests.test_page import QUIET, VIEWS
 
-CLIENTS, SECONDS = 50, 40
+CLIENTS, SECONDS = 50, 20
 
 
 @contextmanager
@@ -39,16 +39,18 @@ def _server(db: Path) -> Iterator[httpx2.URL]:
         server.wait()
 
 
-async def _load(link: httpx2.URL, memory: Memory, requests: list[str], said: list[str]) -> None:
-    """Each client sends one request a second, and is timed from when that was due."""
+async def _load(
+    link: httpx2.URL, memory: Memory, requests: list[str], said: list[str], rate: int
+) -> None:
+    """With `said`, a tenth are writes. Each request is timed from when it was due."""
     headers = {"Authorization": f"Bearer {memory.tokens.create().token}"}
     shuffler, seconds, errors, written = random.Random(0), {"recall": [], "beliefs": []}, [], []
 
     async def client(http: httpx2.AsyncClient, number: int, began: float) -> None:
-        for second in range(SECONDS):
-            due = began + second + number / CLIENTS
+        for second in range(SECONDS * rate // CLIENTS):
+            due = began + (second * CLIENTS + number) / rate
             await asyncio.sleep(due - time.perf_counter())
-            writes = (second + number) % 10 == 0
+            writes = bool(said) and (second + number) % 10 == 0
             route, body = (
                 ("beliefs", {"text": said.pop()})
                 if writes
@@ -67,11 +69,11 @@ async def _load(link: httpx2.URL, memory: Memory, requests: list[str], said: lis
         before, began = memory.stats().messages, time.perf_counter()
         await asyncio.gather(*(client(http, number, began) for number in range(CLIENTS)))
     lost = len(written) - (memory.stats().messages - before)
-    writing = 1000 * np.quantile(seconds["beliefs"], 0.95)
+    served = sum(map(len, seconds.values())) / (time.perf_counter() - began)
     show(
-        f"Recall p95 at {CLIENTS} a second, {before - 1:,} beliefs: ms",
+        f"Recall p95 at {rate} a second, {before - 1:,} beliefs: ms",
         1000 * np.quantile(seconds["recall"], 0.95),
-        f"writes {writing:.0f} ms; {len(errors)} errors; {lost} of {len(written)} writes lost",
+        f"{served:.0f} served a second; {len(errors)} errors; {lost} of {len(written)} writes lost",
     )
 
 
@@ -98,4 +100,5 @@ def main(data: Path) -> None:
                 if size == 10_000:
                     _views(link)
                 said = [pair[side] for pair in load_pairs(data) for side in ("old", "new")]
-                asyncio.run(_load(link, memory, requests, said))
+                for rate, writes in ((50, []), (20, said), (50, said)):
+                    asyncio.run(_load(link, memory, requests, writes, rate))

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 from anamnesis.cli import asking, connecting, correcting, identity, importing, maintaining, serving  # noqa: F401
@@ -13,6 +14,8 @@ from anamnesis.text import printable
 
 def main() -> None:
     gc.freeze()  # All that is imported lasts, and collecting over it would slow a short command.
+    # Its products are small, and its idle threads spin on the cores that the models need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:2] == ["hook"]:

@@ -46,6 +46,7 @@ class HeldBeliefs:
         self._lock = threading.Lock()
         self._seen = Counters()
         self._latest: dict[str, Belief] = {}
+        self._renewed: dict[str, datetime] = {}
 
     def select(self, selection: Selection) -> list[Belief]:
         """Oldest first."""
@@ -61,7 +62,8 @@ class HeldBeliefs:
         """At most once a day for each belief, so that recalling seldom writes."""
         now = times.now()
         since = now - timedelta(days=1)
-        idle = [each.id for each in recalled if each.last_seen < since]
+        idle = [b.id for b in recalled if max(b.last_seen, self._renewed.get(b.id, since)) <= since]
+        self._renewed.update(dict.fromkeys(idle, now))
         if idle and (
             due := self._store.read(lambda scope: salience.due_renewal(scope, idle, since))
         ):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 import numpy as np
 
@@ -96,7 +97,12 @@ def ranked(weighed: Weighed) -> Iterator[tuple[Belief, Factors]]:
 
 def _unsaid(belief: Belief, said: set[int]) -> float:
     """A request that has all of a belief's words may be asking about it, so it is not dropped."""
-    return 0.3 if set(query_terms(belief.text)) <= said else 1.0
+    return 0.3 if _telling_terms(belief.text) <= said else 1.0
+
+
+@lru_cache(4096)
+def _telling_terms(text: str) -> frozenset[int]:
+    return frozenset(query_terms(text))
 
 
 def unknown_facets(weighed: Weighed) -> list[str]:
