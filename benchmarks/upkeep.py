@@ -47,7 +47,7 @@ def _needed(memory: Memory, tasks: list[tuple[str, list[str]]]) -> float:
 
 
 def main(data: Path) -> None:
-    by_reader = by_either = false = 0
+    by_reader = by_either = found = false = 0
     before, after = [], []
     for seed, history in enumerate(datasets.histories(data)):
         lines, habit_of = _year(data, seed)
@@ -71,6 +71,8 @@ def main(data: Path) -> None:
             memory.consolidate()
             cited = {belief: planted_in(belief.id) for belief in memory.beliefs()}
             by_either += len({name for names in cited.values() for name in names} - {None})
+            habits = (names for b, names in cited.items() if b.origin == "system")
+            found += len({max(names, key=names.count) for names in habits} - {None})
             wrong = [
                 b.text
                 for b, names in cited.items()
@@ -78,8 +80,9 @@ def main(data: Path) -> None:
             ]
             false += len(wrong)
             after.append(_needed(memory, tasks))
+    show(f"Planted habits that consolidation found, of {6 * len(before)}", found)
     show(
-        f"Planted habits held, of {6 * len(before)}",
+        "  cited by any belief",
         by_either,
         f"before consolidation: {by_reader}",
     )

@@ -16,7 +16,7 @@ LARGEST = 12_000
 REPLY_TOKENS = 6_000
 CLAIM_TOKENS = 70
 CLAIMS_A_MESSAGE = 0.6
-"""For estimates only. The local reader draws fewer from the histories of the benchmarks."""
+"""For estimates only. The local reader draws about 0.4 in the benchmarks."""
 
 
 @cache
