@@ -74,6 +74,23 @@ def mem0():
     ]
 
 
+def unpadded(texts):
+    """MemPalace pads each text to 256 tokens, which makes the store for timing slow to fill."""
+    import numpy as np
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    session = onnxruntime.InferenceSession(model / "model.onnx")
+    tokenizer, vectors = Tokenizer.from_file(str(model / "tokenizer.json")), []
+    tokenizer.no_padding()
+    for text in texts:
+        ids = np.array([tokenizer.encode(text).ids])
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        vector = session.run(None, inputs)[0][0].mean(axis=0)
+        vectors.append((vector / np.linalg.norm(vector)).tolist())
+    return vectors
+
+
 def mempalace():
     os.environ["HOME"] = str(folder)
     cache = folder / ".cache/chroma/onnx_models/all-MiniLM-L6-v2/onnx"
@@ -91,6 +108,7 @@ def mempalace():
             collection.add(
                 ids=[f"{line['conversation']}/{line['id']}" for line in some],
                 documents=[spoken(line) for line in some],
+                embeddings=unpadded(map(spoken, some)) if len(every) > 2_000 else None,
                 metadatas=[
                     {"wing": "me", "room": "chat", "source_file": line["id"]} for line in some
                 ],
