@@ -36,6 +36,7 @@ _NOT_SPOKEN = {
     "execution_output", "tether_quote", "tether_browsing_display", "sonic_webpage", "system_error",
 }  # fmt: skip
 _SPAN = re.compile("\ue200([^\ue200-\ue202]*)(?:\ue202([^\ue200\ue201]*))?\ue201")
+_MARKS = "\ue200\ue201\ue202\ue203\ue204\ue205\ue206†"
 _MARKERS = re.compile("[\ue200-\ue206]|【\\d+(?::\\d+)?†[^【】]*】")
 _LAYOUT = re.compile(r"</?(?:box|row|col|text|icon|divider|WritingBlock)(?:\s[^<>]*)?/?>")
 
@@ -138,7 +139,9 @@ def _parts(content: Record) -> str:
 
 
 def _as_shown(text: str) -> str:
-    pieces = _MARKERS.sub("", _SPAN.sub(_visible, text)).split("```")
+    if any(mark in text for mark in _MARKS):  # The pattern's own scan would be most of a parse.
+        text = _MARKERS.sub("", _SPAN.sub(_visible, text))
+    pieces = text.split("```")
     pieces[::2] = [_LAYOUT.sub("", prose) for prose in pieces[::2]]
     return "```".join(pieces).strip()
 
