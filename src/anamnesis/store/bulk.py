@@ -13,7 +13,7 @@ MANY = 20
 
 
 def insert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
-    """PostgreSQL takes one JSON value twice as fast as it takes a statement for each row."""
+    """PostgreSQL takes one JSON value faster than it takes a statement for each row."""
     if len(rows) < MANY or connection.dialect.name != "postgresql":
         connection.execute(table.insert(), rows)
         return
