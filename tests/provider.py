@@ -55,7 +55,6 @@ class Provider(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answer, self.delay = finding(), 0
         self.requests, self.headers = [], []
-        self.waiting, self.most_at_once = set(), 0
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *details):
@@ -72,10 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.requests.append(request)
         server.headers.append({k.lower(): v for k, v in self.headers.items()})
-        server.waiting.add(self)
-        server.most_at_once = max(server.most_at_once, len(server.waiting))
         time.sleep(server.delay)
-        server.waiting.remove(self)
         if self.path.endswith("/embeddings"):
             return self._send(
                 200,

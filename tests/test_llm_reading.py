@@ -2,11 +2,14 @@ import json
 import re
 import signal
 import subprocess
+import threading
 import time
+from contextlib import contextmanager
 
 import pytest
 
 from anamnesis import InvalidInput, Memory
+from anamnesis.ingest.learning import Learner
 from anamnesis.reading.relations import relation_of
 from tests.helpers import COMMAND, day, line, sql, texts, write_lines
 from tests.provider import Fails, Says, claim, finding, turns_in
@@ -151,18 +154,56 @@ def test_a_limit_on_cost_needs_a_price(provider, file_db, tmp_path):
         imported(memory, tmp_path, *many(1), max_cost=1)
 
 
-def test_ctrl_c_keeps_what_was_paid_for(provider, file_db, tmp_path):
-    path, provider.delay = write_lines(tmp_path / "h.jsonl", many(12)), 0.3
+@contextmanager
+def interrupted_import(provider, file_db, tmp_path):
+    """Has had one Ctrl-C while three requests wait. They are answered after the block."""
+    arrived, released = threading.Semaphore(0), threading.Event()
+
+    def held(request):
+        arrived.release()
+        released.wait()
+        return finding()(request)
+
+    provider.answer = held
     options = ["--reader", "openai:m", "--base-url", provider.url, "--concurrency", "3"]
+    path = write_lines(tmp_path / "h.jsonl", many(12))
     command = [*COMMAND, "import", path, "--db", file_db, *options]
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-    while len(provider.requests) < 6:
-        time.sleep(0.01)
-    time.sleep(0.1)
-    process.send_signal(signal.SIGINT)
+    try:
+        assert all(arrived.acquire(timeout=120) for _ in range(3))
+        process.send_signal(signal.SIGINT)
+        yield process
+    finally:
+        released.set()
     assert "the same command resumes" in process.communicate()[1]
-    assert subprocess.run(command, capture_output=True).returncode == 0
-    assert (len(provider.requests), provider.most_at_once) == (12, 3)
+
+
+def test_ctrl_c_waits_for_what_was_paid_for(provider, llm, file_db, tmp_path):
+    with interrupted_import(provider, file_db, tmp_path):
+        pass
+    assert (len(provider.requests), llm.stats().unread) == (3, 9)
+
+
+def test_a_second_ctrl_c_waits_for_no_provider(provider, llm, file_db, tmp_path):
+    with interrupted_import(provider, file_db, tmp_path) as process:
+        while process.poll() is None:
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+    assert llm.stats().unread == 12
+
+
+def test_ctrl_c_while_an_answer_is_stored_loses_none(provider, llm, tmp_path, monkeypatch):
+    keep = Learner.keep
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(Learner, "keep", keep)
+        signal.raise_signal(signal.SIGINT)
+        return keep(*arguments)
+
+    monkeypatch.setattr(Learner, "keep", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        imported(llm, tmp_path, *many(30))
+    assert 0 < llm.stats().unread == 30 - len(provider.requests)
 
 
 def test_a_reread_doubles_nothing_and_keeps_corrections_and_ids(provider, db, tmp_path):

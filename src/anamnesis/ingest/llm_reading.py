@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 
 from anamnesis.errors import AnamnesisError, InvalidInput, ModelUnavailable
+from anamnesis.ingest.interrupts import deferred_interrupt
 from anamnesis.ingest.learning import Learner
 from anamnesis.ingest.progress import Progress
 from anamnesis.providers.api import BadReply, TooLong
@@ -91,23 +92,29 @@ class LlmRun:
     def _run(
         self, planned: Iterator[Batch], total: int, concurrency: int, max_cost: float | None
     ) -> Tally:
-        try:
-            while True:
-                while len(self._sent) < concurrency and (batch := self._next(planned)):
-                    if not self._is_affordable(batch, max_cost):
-                        self._again.appendleft(batch)
+        # An interrupt between an answer and its checkpoint would have it paid for twice.
+        with deferred_interrupt() as interrupted:
+            try:
+                while not interrupted.is_set():
+                    self._fill(planned, concurrency, max_cost)
+                    if not self._sent:
                         break
-                    self._send(batch)
-                if not self._sent:
-                    break
-                self._report(total)
-                self._receive()
-        except (AnamnesisError, KeyboardInterrupt):
+                    self._report(total)
+                    self._receive()
+            except AnamnesisError:
+                self._keep_what_is_paid_for()
+                raise
             self._keep_what_is_paid_for()
-            raise
         self._report(total)
         self._tally.is_over_budget = bool(self._again)
         return self._tally
+
+    def _fill(self, planned: Iterator[Batch], concurrency: int, max_cost: float | None) -> None:
+        while len(self._sent) < concurrency and (batch := self._next(planned)):
+            if not self._is_affordable(batch, max_cost):
+                self._again.appendleft(batch)
+                return
+            self._send(batch)
 
     def _planned(self, conversations: Iterable[str]) -> Iterator[Batch]:
         for name in conversations:
