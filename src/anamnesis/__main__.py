@@ -1,3 +1,26 @@
-from anamnesis.cli import main
+"""Starts the `anamnesis` command. Most of a short one's time is imports, so they come late."""
 
-main()
+import atexit
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    # Imports make objects that last, and collecting over them would take a third of their time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # Its products are small, and its idle threads spin on the cores that the models need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.argv[1:2] == ["hook"]:
+        from anamnesis.integrations import hooks
+
+        hooks.main(sys.argv[2:])
+    else:
+        from anamnesis import cli
+
+        cli.main()
+
+
+if __name__ == "__main__":
+    main()
