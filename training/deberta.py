@@ -13,6 +13,7 @@ from torch.nn import functional
 WIDTH, HEADS, LAYERS, INNER = 384, 6, 12, 1536
 BUCKETS = 512
 EPSILON = 1e-7
+SCALE = 1 / math.sqrt(3 * WIDTH // HEADS)
 
 
 class AdaptedLinear(nn.Linear):
@@ -41,8 +42,8 @@ class _Output(nn.Module):
         return self.LayerNorm(self.dense(hidden) + residual)
 
 
-def _by_head(hidden: Tensor) -> Tensor:
-    return hidden.reshape(hidden.shape[0], -1, HEADS, WIDTH // HEADS).transpose(1, 2)
+def _by_head(hidden: Tensor, shape: tuple[int, ...]) -> Tensor:
+    return hidden.reshape(*shape, HEADS, WIDTH // HEADS).transpose(1, 2)
 
 
 class _Layer(nn.Module):
@@ -60,24 +61,25 @@ class _Layer(nn.Module):
         self, hidden: Tensor, bias: Tensor, positions: Tensor, near: Tensor, buckets: Tensor
     ) -> Tensor:
         attend = self.attention["self"]
-        query, key, value = (_by_head(projection(hidden)) for projection in attend.values())
-        if self.training:
-            position_query, position_key = (
-                _by_head(attend[name](positions[:, near])) for name in ("query_proj", "key_proj")
-            )
-        else:
-            # Projecting every position first lets onnxruntime do it once, at load.
-            position_query, position_key = (
-                _by_head(attend[name](positions))[:, :, near] for name in ("query_proj", "key_proj")
-            )
-        scores = query @ key.transpose(2, 3)
-        buckets = buckets.expand_as(scores)
-        scores = scores + (query @ position_key.transpose(2, 3)).gather(3, buckets)
-        from_key = (key @ position_query.transpose(2, 3)).gather(3, buckets.transpose(2, 3))
-        scores = (scores + from_key.transpose(2, 3)) / math.sqrt(3 * WIDTH // HEADS)
-        mixed = ((scores + bias).softmax(3) @ value).transpose(1, 2).reshape(hidden.shape)
+        shape = buckets.shape[0], -1
+        query, key, value = (_by_head(projection(hidden), shape) for projection in attend.values())
+        query, key = query * SCALE, key.transpose(2, 3)
+        position_query = self._placed("query_proj", positions, near, SCALE)
+        position_key = self._placed("key_proj", positions, near, 1).transpose(2, 3)
+        # Nothing as large as the scores is transposed, which costs more than the products do.
+        scores = query @ key
+        scores = scores + (query @ position_key).gather(3, buckets)
+        scores = scores + (position_query @ key).gather(2, buckets)
+        mixed = ((scores + bias).softmax(3) @ value).transpose(1, 2).reshape(*shape, WIDTH)
         hidden = self.attention["output"](mixed, hidden)
         return self.output(functional.gelu(self.intermediate["dense"](hidden)), hidden)
+
+    def _placed(self, name: str, positions: Tensor, near: Tensor, scale: float) -> Tensor:
+        projection = self.attention["self"][name]
+        if self.training:
+            return _by_head(projection(positions[:, near]) * scale, (1, -1))
+        # Projecting every position first lets onnxruntime do it once, at load.
+        return _by_head(projection(positions) * scale, (1, -1))[:, :, near]
 
 
 class Deberta(nn.Module):
@@ -97,6 +99,7 @@ class Deberta(nn.Module):
         hidden = self.embeddings["LayerNorm"](words) * mask[:, :, None]
         bias = (mask[:, None, None, :] - 1) * 1e4
         positions = self.encoder["LayerNorm"](self.encoder["rel_embeddings"].weight)[None]
+        buckets = buckets.expand(words.shape[0], HEADS, -1, -1)
         for layer in self.encoder["layer"]:
             hidden = layer(hidden, bias, positions, near, buckets)
         return hidden

@@ -1,8 +1,6 @@
 """Text to unit vectors."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Protocol
 
@@ -10,7 +8,15 @@ import numpy as np
 from tokenizers import Truncation
 
 from anamnesis.models.hub import Published
-from anamnesis.models.runtime import WEIGHTS, Checkpoint, Floats, Graph, load_tokenizer, unit
+from anamnesis.models.runtime import (
+    WEIGHTS,
+    Checkpoint,
+    Floats,
+    Graph,
+    in_parallel,
+    load_tokenizer,
+    unit,
+)
 from anamnesis.providers.embedder import ProviderEmbedder
 
 EMBEDDERS = {
@@ -48,10 +54,10 @@ class LocalEmbedder:
         self._truncation = Truncation(MAX_TOKENS)
         self._checkpoint = None
         if model.weights.endswith(".onnx"):
-            self._graph = Graph(model, model.file(model.weights), {}, threads=1)
+            self._graph = Graph(model, model.file(model.weights), {})
         else:
             self._checkpoint = Checkpoint(model)
-            self._graph = Graph(model, WEIGHTS / "bert.onnx", self._checkpoint.layers(), threads=1)
+            self._graph = Graph(model, WEIGHTS / "bert.onnx", self._checkpoint.layers())
 
     def embed(self, text: str) -> Floats:
         tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids
@@ -65,8 +71,7 @@ class LocalEmbedder:
         return unit(states.mean(axis=0)).astype(np.float16).astype(np.float32)
 
     def embed_all(self, texts: Sequence[str]) -> Floats:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            return np.array(list(pool.map(self.embed, texts)), np.float32).reshape(-1, WIDTH)
+        return np.array(in_parallel(self.embed, texts), np.float32).reshape(-1, WIDTH)
 
 
 @cache

@@ -1,11 +1,13 @@
 """The local model: a published DeBERTa, with one of this project's adapters merged in at load."""
 
+import math
 import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,12 @@ from numpy.typing import NDArray
 
 from anamnesis.models.hub import Published
 from anamnesis.models.runtime import (
+    CORES,
     WEIGHTS,
     Checkpoint,
     Floats,
     Graph,
+    in_parallel,
     load_shipped,
     load_tokenizer,
 )
@@ -28,7 +32,7 @@ LOCAL_MODEL = Published(
     283,
 )
 PAD, CLS, SEP = 0, 1, 2
-BATCH_TOKENS = 768
+BATCH_TOKENS = 256
 IDLE_SECONDS = 300
 WORD_TOKENS = 6
 """Only hashes, links and the like take more, and their start says enough."""
@@ -92,7 +96,7 @@ def graph_inputs(sequences: Sequence[Sequence[int]]) -> dict[str, NDArray[Any]]:
     }
 
 
-def batches(lengths: Sequence[int], budget: int = BATCH_TOKENS) -> Iterator[list[int]]:
+def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
     """Indexes grouped by length, so that little of a batch is padding."""
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
@@ -117,17 +121,22 @@ class Encoder:
             change = trained.pop(key) @ trained.pop(f"{layer}.adapter.down")
             weights[f"{layer}.weight"] += change
         self.heads = trained
-        self._graph = Graph(LOCAL_MODEL, WEIGHTS / "deberta.onnx", weights, threads=0)
+        self._graph = Graph(LOCAL_MODEL, WEIGHTS / "deberta.onnx", weights)
         Encoder.last_used = time.monotonic()
 
     def encode(self, sequences: Sequence[Sequence[int]]) -> list[Floats]:
         """One vector for each token of each sequence."""
         Encoder.last_used = time.monotonic()
-        encoded: dict[int, Floats] = {}
-        for batch in batches([len(sequence) for sequence in sequences]):
-            output = self._graph.run(graph_inputs([sequences[index] for index in batch]))
-            encoded.update(zip(batch, output, strict=True))
-        return [encoded[index][: len(sequence)] for index, sequence in enumerate(sequences)]
+        lengths = [len(sequence) for sequence in sequences]
+        # Even the few pairs of one verdict are shared among the cores.
+        share = math.ceil(len(lengths) / CORES) * max(lengths, default=0)
+        grouped = list(batches(lengths, min(share, BATCH_TOKENS)))
+        outputs = in_parallel(
+            lambda batch: self._graph.run(graph_inputs([sequences[index] for index in batch])),
+            grouped,
+        )
+        encoded = dict(zip(chain(*grouped), chain(*outputs), strict=True))
+        return [encoded[index][:length] for index, length in enumerate(lengths)]
 
 
 @cache

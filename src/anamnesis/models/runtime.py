@@ -1,9 +1,10 @@
 """Turns published files, and the graphs that ship in `weights/`, into things that run."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,9 @@ from tokenizers import CompiledTokenizer, Tokenizer
 
 from anamnesis.models.hub import Published
 
+T = TypeVar("T")
+R = TypeVar("R")
+CORES = min(os.cpu_count() or 1, 8)
 Floats = NDArray[np.float32]
 WEIGHTS = Path(__file__).parent / "weights"
 
@@ -57,18 +61,14 @@ class Checkpoint:
 class Graph:
     """An ONNX graph. One that ships without weights is given them here."""
 
-    def __init__(
-        self, model: Published, path: Path, weights: Mapping[str, Floats], *, threads: int
-    ) -> None:
+    def __init__(self, model: Published, path: Path, weights: Mapping[str, Floats]) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        options.intra_op_num_threads = threads
-        # Idle threads that spin would take cores from the other graphs in this process.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.intra_op_num_threads = 1
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
         if weights:
             options.add_external_initializers(list(weights), values)
@@ -80,6 +80,12 @@ class Graph:
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> Floats:
         output: Floats = self._session.run(None, inputs)[0]
         return output
+
+
+def in_parallel(run: Callable[[T], R], inputs: Sequence[T]) -> list[R]:
+    """Graphs this small do more with a core for each input than with all cores on one."""
+    with ThreadPoolExecutor(CORES) as pool:
+        return list(pool.map(run, inputs))
 
 
 def softmax(logits: Floats) -> Floats:
