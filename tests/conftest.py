@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 from contextlib import ExitStack
@@ -8,6 +9,8 @@ from huggingface_hub.constants import HF_HUB_CACHE
 from anamnesis import Memory
 from tests.helpers import is_cockroach, new_database
 from tests.provider import Provider
+
+gc.set_threshold(200_000)  # As the command does, and for its reason.
 
 
 @pytest.fixture(autouse=True)

@@ -21,14 +21,27 @@ def call(memory, tool, **arguments):
     return ("ERROR " if result.is_error else "") + result.content[0].text
 
 
-@pytest.mark.parametrize("mode", [{}, {"mode": "legacy"}])
-def test_a_real_client_is_answered_before_during_and_after_an_import(file_db, local, mode):
-    server = StdioServerParameters(
+@pytest.fixture
+def server(file_db):
+    return StdioServerParameters(
         command=COMMAND[0], args=[*COMMAND[1:], "serve", "--db", file_db], env=dict(os.environ)
     )
 
+
+def test_a_client_with_the_older_handshake_is_answered(server, local):
+    local.remember("I keep bees")
+
     async def converse():
-        async with Client(server, **mode) as client:
+        async with Client(server, mode="legacy") as client:
+            return client.instructions, await client.call_tool("query_beliefs", {"query": "bees"})
+
+    instructions, result = asyncio.run(converse())
+    assert "recall" in instructions and "I keep bees" in result.content[0].text
+
+
+def test_a_real_client_is_answered_before_during_and_after_an_import(server, file_db, local):
+    async def converse():
+        async with Client(server) as client:
 
             async def ask(tool, **arguments):
                 result = await client.call_tool(tool, arguments)

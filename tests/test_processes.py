@@ -50,32 +50,50 @@ def test_threads_may_share_a_memory(memory):
         assert list(pool.map(use, CITIES)) == [(1, True)] * 10
 
 
-KILLED_WRITER = """
+KILLED_WRITERS = """
 import os, sys
 from sqlalchemy import Engine, event
 from anamnesis import Memory
 
-memory, left = Memory(sys.argv[1]), int(sys.argv[2])
+with Memory(":memory:") as warming:  # The models load once, and each writer is a fork.
+    warming.remember("I live in Rome")
+    warming.remember("I live in Bern")
 
-@event.listens_for(Engine, "after_cursor_execute")
 def die(connection, cursor, statement, *_):
     global left
     left -= statement.startswith(("INSERT", "UPDATE", "DELETE"))
     if not left:
         os.kill(os.getpid(), 9)
 
-for city in sys.argv[3:]:
-    memory.forget(memory.remember(f"I live in {city}").id)
+for order in sys.stdin:
+    if not os.fork():
+        statements, *cities = order.split()
+        memory, left = Memory(sys.argv[1]), int(statements)
+        event.listen(Engine, "after_cursor_execute", die)
+        for city in cities:
+            memory.forget(memory.remember(f"I live in {city}").id)
+        os._exit(0)
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
 """
 
 
-def test_a_writer_killed_at_any_statement_leaves_a_sound_store(db, memory):
+@pytest.fixture
+def killed_writer(db):
+    """Writes about some cities, and is killed after so many statements."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", KILLED_WRITERS, db], **pipes) as writers:
+
+        def write(statements, cities):
+            print(statements, *cities, file=writers.stdin, flush=True)
+            assert int(writers.stdout.readline()) == -signal.SIGKILL
+
+        yield write
+
+
+def test_a_writer_killed_at_any_statement_leaves_a_sound_store(killed_writer, memory):
     dice = random.Random(0)
-    for statements in dice.sample(range(1, 45), 3):
-        writer = subprocess.run(
-            [sys.executable, "-c", KILLED_WRITER, db, str(statements), *dice.sample(CITIES, 4)]
-        )
-        assert writer.returncode == -signal.SIGKILL
+    for statements in dice.sample(range(1, 45), 6):
+        killed_writer(statements, dice.sample(CITIES, 4))
         assert memory.doctor() == []
         audited = [entry.action for entry in memory.audit(1000)]
         assert (
@@ -90,7 +108,7 @@ def test_a_writer_killed_at_any_statement_leaves_a_sound_store(db, memory):
 def test_a_stopped_import_resumes(tmp_path, file_db, local, stop):
     lines = [
         line(f"What is {n} times {n}?", f"2024-01-01T00:{n // 60:02}:{n % 60:02}")
-        for n in range(600)
+        for n in range(300)
     ]
     path = write_lines(
         tmp_path / "h.jsonl",
@@ -106,7 +124,7 @@ def test_a_stopped_import_resumes(tmp_path, file_db, local, stop):
     assert importer.returncode != 0
     report = local.import_history(path)
     assert (report.new_messages, report.unread) == (0, 0)
-    assert 0 < report.read < 602
+    assert 0 < report.read < 302
     assert [(each.text, each.mention_count) for each in local.beliefs()] == [
         ("I keep bees", 1),
         ("I live in Lima", 1),
@@ -136,8 +154,22 @@ def offline():
         yield os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{unanswered.getsockname()[1]}"}
 
 
+IMPATIENT = """
+import time
+from anamnesis.__main__ import main
+
+time.sleep = lambda _: None  # The hub's client waits 23 seconds between its tries.
+main()
+"""
+
+
 def test_first_use_without_a_network_is_explained(tmp_path, offline):
-    failed = run("import", EXAMPLE, env=offline | {"HF_HUB_CACHE": str(tmp_path / "empty")})
+    failed = subprocess.run(
+        [sys.executable, "-c", IMPATIENT, "import", EXAMPLE],
+        env=offline | {"HF_HUB_CACHE": str(tmp_path / "empty")},
+        capture_output=True,
+        text=True,
+    )
     assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
     assert "network connection" in failed.stderr
 

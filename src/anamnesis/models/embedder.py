@@ -1,7 +1,7 @@
 """Text to unit vectors."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +15,7 @@ from anamnesis.models.runtime import (
     Graph,
     in_parallel,
     load_tokenizer,
+    together,
     unit,
 )
 from anamnesis.providers.embedder import ProviderEmbedder
@@ -50,14 +51,14 @@ class LocalEmbedder:
 
     def __init__(self, name: str) -> None:
         model = EMBEDDERS[name]
-        self._tokenizer = load_tokenizer(model)
         self._truncation = Truncation(MAX_TOKENS)
         self._checkpoint = None
         if model.weights.endswith(".onnx"):
-            self._graph = Graph(model, model.file(model.weights), {})
+            graph = partial(Graph, model, model.file(model.weights), {})
         else:
             self._checkpoint = Checkpoint(model)
-            self._graph = Graph(model, WEIGHTS / "bert.onnx", self._checkpoint.layers())
+            graph = partial(Graph, model, WEIGHTS / "bert.onnx", self._checkpoint.layers())
+        self._graph, self._tokenizer = together(graph, partial(load_tokenizer, model))
 
     def embed(self, text: str) -> Floats:
         tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain
 from typing import Any
 
@@ -23,6 +23,7 @@ from anamnesis.models.runtime import (
     in_parallel,
     load_shipped,
     load_tokenizer,
+    together,
 )
 
 LOCAL_MODEL = Published(
@@ -121,7 +122,8 @@ class Encoder:
             change = trained.pop(key) @ trained.pop(f"{layer}.adapter.down")
             weights[f"{layer}.weight"] += change
         self.heads = trained
-        self._graph = Graph(LOCAL_MODEL, WEIGHTS / "deberta.onnx", weights)
+        graph = partial(Graph, LOCAL_MODEL, WEIGHTS / "deberta.onnx", weights)
+        self._graph, _ = together(graph, _tokenizer)
         Encoder.last_used = time.monotonic()
 
     def encode(self, sequences: Sequence[Sequence[int]]) -> list[Floats]:

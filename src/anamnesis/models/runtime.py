@@ -88,6 +88,13 @@ def in_parallel(run: Callable[[T], R], inputs: Sequence[T]) -> list[R]:
         return list(pool.map(run, inputs))
 
 
+def together(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    """For loading a tokenizer and a graph, which both let other threads run."""
+    with ThreadPoolExecutor(1) as pool:
+        started = pool.submit(second)
+        return first(), started.result()
+
+
 def softmax(logits: Floats) -> Floats:
     raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
     shares: Floats = raised / raised.sum(axis=-1, keepdims=True)
