@@ -1,6 +1,7 @@
 import shutil
 import socket
 import stat
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from alembic.migration import MigrationContext
 from anamnesis import AnamnesisError, InvalidInput, Memory, NotFound, StoreError, UnreadableHistory
 from anamnesis.example import EXAMPLE
 from anamnesis.store.schema import metadata
-from tests.helpers import engine, sql, state, texts
+from tests.helpers import engine, line, sql, state, texts, write_lines
 
 
 @pytest.mark.filterwarnings("ignore:Did not recognize type", "ignore:Couldn't determine")
@@ -166,3 +167,17 @@ def test_a_copy_of_a_closed_store_is_whole(tmp_path, file_db):
         memory.beliefs()
     with Memory(shutil.copy(file_db, tmp_path / "copy.db")) as copy:
         assert texts(copy.beliefs()) == ["I keep bees"]
+
+
+def test_checking_a_foreign_key_scans_no_table(postgres, tmp_path):
+    lines = [line("ok", conversation=f"c{n}", role="assistant") for n in range(200)]
+    with Memory(postgres) as memory:
+        memory.remember("I keep bees")
+        sql(postgres, "ANALYZE")
+        memory.import_history(write_lines(tmp_path / "chats.jsonl", lines))
+    counts = "SELECT n_tup_ins, seq_scan FROM pg_stat_user_tables WHERE relname = 'conversations'"
+    deadline = time.monotonic() + 60
+    while (counted := sql(postgres, counts)[0]).n_tup_ins < len(lines):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)  # A connection reports its counts as it ends.
+    assert counted.seq_scan < len(lines) / 4

@@ -8,8 +8,12 @@ from anamnesis.store.postgres import Postgres
 
 
 class Cockroach(Postgres):
+    copies = False  # Its COPY has never been run from here.
     scheme = "cockroachdb"
     reading_level = "SERIALIZABLE"
+
+    def _limit(self, connection: Connection) -> None:
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '15s'")
 
     def prepare(self, connection: Connection) -> None:
         """It has no advisory locks and its DDL is not atomic, so each step is safe to repeat."""

@@ -1,6 +1,6 @@
 """PostgreSQL with pgvector."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +14,7 @@ from anamnesis.store.backend import Health
 
 MIGRATION_LOCK = 0x616E616D
 SILENCE_SECONDS = 6
+COPIED_ROWS = 20
 REWRITTEN_BYTES = 100 * 2**20
 """A rewrite stops every user, so it is done only while it is quick and waits for nobody."""
 _WORDY = ("conversations", "messages", "claims", "beliefs", "identity_files", "concepts", "replies")
@@ -25,6 +26,7 @@ _READ_ONLY, _LOCKED = "25006", "55P03"
 
 class Postgres:
     searches_vectors = True
+    copies = True
     scheme = "postgresql"
     reading_level = "REPEATABLE READ"
 
@@ -41,6 +43,8 @@ class Postgres:
             pool_timeout=60,
         )
         event.listen(self.engine, "handle_error", self._leave_a_demoted_primary)
+        if self.copies:
+            event.listen(self.engine, "do_executemany", _copy_many)
 
     def _connect(self) -> Any:
         connection = wire.Watchful.connect(**self._parameters)
@@ -62,13 +66,19 @@ class Postgres:
             with self.engine.connect() as connection:
                 level = "SERIALIZABLE" if writing else self.reading_level
                 connection.execution_options(isolation_level=level)
-                if writing:  # Or a writer that is cut off would keep its user's row locked.
-                    connection.exec_driver_sql(
-                        "SET LOCAL idle_in_transaction_session_timeout = '15s'"
-                    )
+                if writing:
+                    self._limit(connection)
                 yield connection
         finally:
             wire.patience.reset(token)
+
+    def _limit(self, connection: Connection) -> None:
+        # Without the timeout, a writer that is cut off would keep its user's row locked. A foreign
+        # key's check keeps the plan that it made for a small table, so it must not choose a scan.
+        connection.exec_driver_sql(
+            """SELECT set_config('idle_in_transaction_session_timeout', '15s', true),
+            set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"""
+        )
 
     def prepare(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
@@ -145,3 +155,16 @@ class Postgres:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _copy_many(cursor: Any, statement: str, rows: Sequence[dict[str, Any]], context: Any) -> bool:
+    """Loads many rows with COPY, in place of an INSERT for each. Returns whether it did."""
+    if not context.isinsert or len(rows) < COPIED_ROWS:
+        return False
+    columns = ", ".join(f'"{name}"' for name in rows[0])
+    with cursor.copy(
+        f"COPY {context.compiled.statement.table.name} ({columns}) FROM STDIN"
+    ) as copy:
+        for row in rows:
+            copy.write_row([row[name] for name in rows[0]])
+    return True

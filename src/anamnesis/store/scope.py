@@ -21,7 +21,7 @@ from sqlalchemy import (
 from anamnesis import times
 from anamnesis.errors import StoreError
 from anamnesis.ids import digest
-from anamnesis.store import bulk, schema
+from anamnesis.store import schema
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
@@ -97,7 +97,7 @@ class Write(Scope):
 
     def insert(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
         if owned := [{**row, "user_id": self.user_id} for row in rows]:
-            bulk.insert(self.connection, table, owned)
+            self.connection.execute(table.insert(), owned)
 
     def update(self, table: Table, *conditions: Condition, **values: Any) -> None:
         self.run(table.update().where(table.c.user_id == self.user_id, *conditions).values(values))
