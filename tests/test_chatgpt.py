@@ -28,12 +28,14 @@ def test_only_speech_on_the_active_branch_is_kept(tmp_path):
         node("thinking", "assistant", kind="thoughts"),
         node("search()", "assistant", recipient="web"),
         node("result", "tool"),
+        node("Well?", "critic"),
         node("?", "assistant", kind="hologram"),
         node("Hi", "assistant", at="2024-03-01T09:59:59Z"),
     )
     chat["mapping"]["edit"] = {"parent": "n0", "message": node("Abandoned")}
     found = parsed(tmp_path, [chat])
-    assert (found.texts, found.skipped) == (["Hello", "Hi"], {"hologram content": 1})
+    assert found.texts == ["Hello", "Hi"]
+    assert found.skipped == {"hologram content": 1, "message from an unknown sender": 1}
     assert found.messages[0].at == found.messages[1].at
 
 

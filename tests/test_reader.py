@@ -76,14 +76,15 @@ def test_the_assistant_is_not_a_witness(local):
     assert local.beliefs() == []
 
 
-def test_role_play_is_followed_across_turns(local):
+@pytest.mark.parametrize("space", [" ", "\u00a0", "  "])
+def test_role_play_is_followed_across_turns(local, space):
     for text in (
         "Let's role-play a job interview.",
         "I live in Tartu.",
         "Ok, end the role-play.",
         "I live in Perth.",
     ):
-        local.add_message(text)
+        local.add_message(text.replace(" ", space))
     assert texts(local.beliefs(include_ended=True)) == ["I live in Perth"]
 
 

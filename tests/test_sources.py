@@ -167,6 +167,12 @@ def test_bad_lines_are_counted_and_named(tmp_path, local):
     assert '"at"' in report.problems[1]
 
 
+def test_a_conversation_with_a_bad_line_is_counted_once(tmp_path, local):
+    path = write_lines(tmp_path / "h.jsonl", [line("Fine"), line("When?", "03/04/24")])
+    report = local.import_history(path, read=False)
+    assert (report.found, report.conversations, report.failed, len(report.problems)) == (1, 1, 0, 1)
+
+
 def test_files_that_reuse_ids_do_not_hide_each_other(tmp_path, local):
     for at in ("2024-01-01", "2025-01-01"):
         report = local.import_history(
@@ -189,6 +195,9 @@ MANIFEST = {
         (b"just some notes", "no conversations"),
         (CLEAN.encode()[:-30], "truncated"),
         (CLEAN.encode()[:-1], "truncated"),
+        (CLEAN.encode()[:-2] + b",}]", "not valid JSON"),
+        (b"```json\n" + CLEAN.encode(), "does not begin as JSON"),
+        (b" \n", "is empty"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
         (CLEAN.replace('"name"', "name").encode(), "not valid JSON"),
         (SAVED_AS["zip"][:-40], "damaged ZIP"),

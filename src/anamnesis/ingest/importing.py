@@ -53,12 +53,13 @@ def store_history(
             " ".join([f"Nothing in {names} could be imported.", *reasons, *tally.problems[:3]])
         )
     total, empty = len(tally.message_ids), len(tally.seen - tally.with_text - tally.failed)
+    failed = len(tally.failed - tally.with_text)  # One that lost only a line is among the problems.
     progress("indexing", total, total)
     return ImportReport(
-        found=len(tally.with_text) + empty + len(tally.failed),
+        found=len(tally.with_text) + empty + failed,
         conversations=len(tally.with_text),
         empty=empty,
-        failed=len(tally.failed),
+        failed=failed,
         messages=total,
         new_messages=counts["new"],
         known_messages=total - counts["new"] - counts["erased"],

@@ -20,9 +20,12 @@ _ROLE_PLAY_ENDS = re.compile(
 def in_role_play(earlier: Sequence[str], text: str) -> bool:
     """The model sees one message at a time, so a game that spans turns is followed here."""
     playing = False
-    for turn in earlier:
-        turn = turn.replace("’", "'")
+    for turn in map(_plain, earlier):
         playing = bool(
             _ROLE_PLAY_BEGINS.search(turn) or (playing and not _ROLE_PLAY_ENDS.search(turn))
         )
-    return playing and not _ROLE_PLAY_ENDS.search(text)
+    return playing and not _ROLE_PLAY_ENDS.search(_plain(text))
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^\S\n]+", " ", text).replace("’", "'")

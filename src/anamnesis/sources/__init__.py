@@ -42,7 +42,7 @@ _BUILT_IN: list[Source] = [
 
 def read_history(path: Path) -> Iterator[Item]:
     """All that the file, folder or archive at `path` holds, without loading it whole."""
-    is_recognised, is_takeout, errors = False, False, []
+    is_recognised, is_takeout, errors, causes = False, False, [], []
     for document in documents(path):
         if isinstance(document, UnreadableHistory):
             errors.append(str(document))
@@ -52,6 +52,8 @@ def read_history(path: Path) -> Iterator[Item]:
         try:
             source = next((each for each in _sources() if each.recognises(document)), None)
             is_recognised |= source is not None
+            if source is None and document.is_expected and (cause := _not_json(document)):
+                causes.append(f"{document.base_name} {cause}.")
             for item in source.read(document) if source else ():
                 yield replace(item, saved_at=document.saved_at) if isinstance(item, Note) else item
         except UnreadableHistory as error:
@@ -61,10 +63,15 @@ def read_history(path: Path) -> Iterator[Item]:
                 yield Unreadable(document.name, str(error).removeprefix(f"{document.name} "))
     if not is_recognised:
         advice = gemini.HOW_TO_EXPORT if is_takeout or "takeout" in path.name.lower() else _GIVE
-        raise UnreadableHistory(
-            " ".join([f"{path} holds no conversations in a known format.", *errors[:1], advice])
-        )
+        unknown = f"{path} holds no conversations in a known format."
+        raise UnreadableHistory(" ".join([unknown, *(errors + causes)[:1], advice]))
     yield from map(Notice, errors)
+
+
+def _not_json(document: Document) -> str | None:
+    if not (first := document.opening.lstrip()[:1]):
+        return "is empty"
+    return None if first in "[{<" else "does not begin as JSON does"
 
 
 _GIVE = (

@@ -102,7 +102,10 @@ def _conversation(record: Record) -> Iterator[Conversation | Note]:
     skipped: list[str] = []
     for position, (key, own_time) in enumerate(zip(branch, own_times, strict=True)):
         message = said[key]
-        role = _ROLES.get(text_of(object_in(message.get("author")).get("role")))
+        author = text_of(object_in(message.get("author")).get("role"))
+        if message and author not in (*_ROLES, "system", "tool"):
+            skipped.append("message from an unknown sender")
+        role = _ROLES.get(author)
         yield from _notes(message, own_time or at)
         if not (role and (text := _words(message, role, skipped))):
             continue

@@ -64,6 +64,8 @@ def _values(stream: TextIO, closing: str | None) -> Iterator[Any]:
             more = stream.read(max(CHUNK, len(buffer) - at))
             if not more and closing is None and at == len(buffer):
                 return
+            if not more and _is_closed(buffer, error):
+                raise Malformed(f"is not valid JSON in record {count + 1}") from None
             if not more:
                 raise Malformed(f"is truncated: it ends in record {count + 1}") from None
             buffer, at = buffer[at:] + more, 0
@@ -72,6 +74,12 @@ def _values(stream: TextIO, closing: str | None) -> Iterator[Any]:
         else:
             count += 1
             yield value
+
+
+def _is_closed(buffer: str, error: json.JSONDecodeError) -> bool:
+    """Whether a bracket follows the error, as it does a stray comma and never a cut."""
+    rest = buffer[error.pos :].strip()
+    return rest.endswith(("]", "}")) and not error.msg.startswith("Unterminated")
 
 
 def too_large() -> Malformed:
