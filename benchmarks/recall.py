@@ -63,7 +63,11 @@ def _prefeval(data: Path, folder: Path) -> Iterator[Trial]:
     for draw in range(PREFEVAL_DRAWS):
         memory, shuffler = Memory(folder / f"prefeval-{draw}.db"), random.Random(draw)
         pairs = [pair for topic in topics for pair in shuffler.sample(topic, 5)]
-        tasks = [(pair["question"], [{memory.remember(pair["preference"]).id}]) for pair in pairs]
+        for pair in pairs:
+            memory.remember(pair["preference"])
+        # One that was merged into another counts as lost, even if the two say the same.
+        held = {belief.text: belief.id for belief in memory.beliefs()}
+        tasks = [(pair["question"], [{held.get(pair["preference"].strip(), "")}]) for pair in pairs]
         yield Trial(memory, tasks, times.now())
 
 
@@ -114,6 +118,13 @@ def _scores(trials: list[tuple[Trial, Described]], recaller: Recaller) -> tuple[
     return float(mean(needed)), float(mean(silent or [0]))
 
 
+def _show_losses(memories: list[Memory]) -> None:
+    found = [belief for each in memories for belief in each.beliefs(include_ended=True)]
+    said = sum(belief.mention_count for belief in found)
+    show("  preferences merged into another", (said - len(found)) / said, f"of {said}")
+    show("  preferences ended by another", sum(bool(each.valid_to) for each in found) / said)
+
+
 def main(data: Path) -> None:
     with scratch() as folder:
         for name, build in (
@@ -124,6 +135,8 @@ def main(data: Path) -> None:
             trials = [(trial, _described(trial)) for trial in build(data, folder)]
             (needed, silent), plain = _scores(trials, _product), _scores(trials, _vectors)
             show(f"{name}: needed belief in the top 5", needed, f"vectors: {plain[0]:.3f}")
+            if build is _prefeval:
+                _show_losses([trial.memory for trial, _ in trials])
             if silent:
                 show(f"{name}: silence on impersonal requests", silent, f"vectors: {plain[1]:.3f}")
             for factor in (None, "bearing", "stakes", "confidence", "freshness", "novelty"):

@@ -59,6 +59,29 @@ def test_look_alikes_both_stay(local, old, new):
     assert texts(local.beliefs()) == [old, new]
 
 
+@pytest.mark.parametrize(
+    "facts",
+    [
+        ["I take ramipril", "I take finasteride for my hair", "I'm on warfarin"],
+        [
+            "I dislike the texture of tofu and prefer to eat beans or lentils instead.",
+            "I have a serious sesame allergy, so I cannot eat anything made with tahini.",
+            "I avoid canteens and food courts due to concerns about cleanliness.",
+            "I strongly dislike very sweet desserts, as they give me a headache.",
+        ],
+        [
+            "The user avoids meetings before ten because of the school run.",
+            "The user avoids video calls with more than five people.",
+            "The user dislikes being sent voice messages.",
+        ],
+    ],
+)
+def test_different_facts_in_one_tone_all_stay(local, facts):
+    for fact in facts:
+        local.remember(fact)
+    assert texts(local.beliefs()) == facts
+
+
 def test_one_statement_may_end_several_beliefs(local):
     for text in ("I drive to work", "I own a car", "I play the oboe"):
         local.remember(text, day("2023-01-01"))

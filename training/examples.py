@@ -2,8 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from anamnesis.vocabulary import DIMENSIONS, FACETS, RELATIONS
@@ -87,8 +88,18 @@ class Group:
 
 
 def groups(folder: str = "judge") -> list[Group]:
+    return _groups(_lines(folder))
+
+
+def people() -> list[list[Group]]:
+    """The groups of one person state different facts, which are all true at once."""
+    runs = groupby(_lines("judge-people"), lambda line: line.startswith("="))
+    return [_groups(lines) for is_heading, lines in runs if not is_heading]
+
+
+def _groups(lines: Iterable[str]) -> list[Group]:
     found: list[Group] = []
-    for line in _lines(folder):
+    for line in lines:
         if line.startswith("#"):
             facet, earlier = line[1:].split("|", 1)
             found.append(Group(facet.strip(), earlier.strip()))

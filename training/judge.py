@@ -1,6 +1,7 @@
 """Trains the judge's adapter and head, and chooses its thresholds."""
 
 import random
+from itertools import chain
 
 import numpy as np
 import torch
@@ -10,13 +11,14 @@ from anamnesis.models.embedder import embedder
 from anamnesis.models.encoder import encoder
 from anamnesis.models.pairs import INDEPENDENT, REPLACES, SAME, compare, pair_tokens
 from training.deberta import WIDTH, Deberta
-from training.examples import Group, groups, is_held_out, marked_messages
+from training.examples import Group, groups, is_held_out, marked_messages, people
 from training.fitting import adapted_deberta, encode, fit, halfway, ship, trained_weights
 
 EPOCHS = 2
 UNRELATED = 10_000
+NEAREST_SIBLINGS = 6
 LABELS = {"S": SAME, "R": REPLACES, "K": INDEPENDENT}
-WRONGLY_ENDED, WRONGLY_MERGED, NEEDLESSLY_DISPUTED = 0.0125, 0.01, 0.12
+WRONGLY_ENDED, WRONGLY_MERGED, NEEDLESSLY_DISPUTED = 0.01, 0.002, 0.12
 """The shares of held-out look-alikes that each threshold may get wrong."""
 
 Pair = tuple[str, str, int]
@@ -40,6 +42,34 @@ def _implied_pairs(found: list[Group], shuffler: random.Random) -> list[Pair]:
             label = shuffler.choice("RK")
             if group.later[label]:
                 pairs.append((restated, shuffler.choice(group.later[label]), LABELS[label]))
+    return pairs
+
+
+def _mirrored(pairs: list[Pair]) -> list[Pair]:
+    """Restating and being another fact hold both ways; replacing may not."""
+    return [(later, earlier, label) for earlier, later, label in pairs if label != REPLACES]
+
+
+def _sibling_pairs(person: list[Group], shuffler: random.Random) -> list[Pair]:
+    """What restates or replaces one fact leaves the next alone, so its tone tells nothing."""
+    pairs, model = [], embedder("english")
+    facts = [(group, text) for group in person for text in (group.earlier, *group.later["S"])]
+    vectors = model.embed_all([text for _, text in facts])
+    for group in person:
+        for later in chain([group.earlier], *group.later.values()):
+            nearest = (facts[row] for row in np.argsort(-vectors @ model.embed(later)))
+            others = [text for other, text in nearest if other is not group]
+            pairs.append((shuffler.choice(others[:NEAREST_SIBLINGS]), later, INDEPENDENT))
+    return pairs
+
+
+def _people_pairs(shuffler: random.Random) -> list[Pair]:
+    pairs = []
+    for person in (each for each in people() if not is_held_out(each[0].earlier)):
+        written = written_pairs(person)
+        mirrored = _mirrored(written)
+        pairs += written + shuffler.sample(mirrored, len(mirrored) // 2)
+        pairs += _sibling_pairs(person, shuffler)
     return pairs
 
 
@@ -82,7 +112,7 @@ def _choose_thresholds(held_out: list[Pair]) -> dict[str, float]:
     for name, column, allowed, least in (
         ("replaces", REPLACES, WRONGLY_ENDED, 0.5),
         ("unsure", REPLACES, NEEDLESSLY_DISPUTED, 0.15),
-        ("same", SAME, WRONGLY_MERGED, 0.5),
+        ("same", SAME, WRONGLY_MERGED, 0.9),
     ):
         threshold = max(least, float(np.quantile(chances[labels != column, column], 1 - allowed)))
         caught = np.mean(chances[labels == column, column] >= threshold)
@@ -98,7 +128,14 @@ def _ordinary_pairs(shuffler: random.Random) -> list[Pair]:
         written_pairs(training)
         + _implied_pairs(training, shuffler)
         + _unrelated_pairs(training, claims, shuffler)
+        + _people_pairs(shuffler)
     )
+
+
+def _held_out_pairs() -> list[Pair]:
+    found = [each for each in groups() + groups("judge-hard") if is_held_out(each.earlier)]
+    found += [group for each in people() if is_held_out(each[0].earlier) for group in each]
+    return written_pairs(found)
 
 
 def _train(model: Deberta, head: nn.ModuleDict, epochs: list[list[Pair]], rate: float) -> None:
@@ -114,8 +151,7 @@ def finish(model: Deberta, head: nn.ModuleDict) -> None:
     _train(model, head, [hard + shuffler.sample(others, 2_500) for _ in range(2)], 4e-4)
     weights = halfway(before, trained_weights(model, head))
     ship("judge", weights)
-    found = groups() + groups("judge-hard")
-    thresholds = _choose_thresholds(written_pairs([g for g in found if is_held_out(g.earlier)]))
+    thresholds = _choose_thresholds(_held_out_pairs())
     ship("judge", weights | {f"threshold.{k}": torch.tensor([v]) for k, v in thresholds.items()})
 
 
