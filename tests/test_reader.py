@@ -3,6 +3,7 @@ import pytest
 from anamnesis.dates import stated_date
 from anamnesis.reading.wording import standing_alone
 from anamnesis.secrets import holds_secret
+from anamnesis.reading.wording import trimmed
 from tests.helpers import day, line, texts, write_lines
 
 
@@ -86,6 +87,20 @@ def test_role_play_is_followed_across_turns(local, space):
     ):
         local.add_message(text.replace(" ", space))
     assert texts(local.beliefs(include_ended=True)) == ["I live in Perth"]
+
+
+@pytest.mark.parametrize(
+    ("clause", "kept"),
+    [
+        ("and I hate bright lights and", "I hate bright lights"),
+        ("I keep him on the lead, as", "I keep him on the lead"),
+        ("I have been vegan ever since.", "I have been vegan ever since"),
+        ("I live in Portland, OR", "I live in Portland, OR"),
+        ("I play in a band", "I play in a band"),
+    ],
+)
+def test_a_clause_loses_the_words_that_tied_it_to_the_next(clause, kept):
+    assert clause[slice(*trimmed(clause, 0, len(clause)))] == kept
 
 
 def test_a_fact_at_the_end_of_a_long_message_is_found(local):

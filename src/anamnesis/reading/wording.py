@@ -22,7 +22,9 @@ _DEPENDENT = re.compile(
     re.IGNORECASE,
 )
 _EDGES = re.compile(
-    r"^(?:[\s,;:.!?)*>–—-]|(?:and|but|so|also|plus)\b)+|[\s,;:.!?(*–—-]+$", re.IGNORECASE
+    r"^(?:[\s,;:.!?)*>–—-]|(?:and|but|so|also|plus)\b)+"
+    r"|(?:,?\s+(?-i:and|but|or|because)|,\s+(?:as|since|so|which|who))?[\s,;:.!?(*–—-]*$",
+    re.IGNORECASE,
 )
 
 
