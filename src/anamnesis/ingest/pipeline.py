@@ -18,7 +18,7 @@ from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope
 from anamnesis.text import counted
 
-INDEXED_A_SECOND, READ_A_SECOND = 55_000, 4_000
+INDEXED_A_SECOND, READ_A_SECOND = 80_000, 6_000
 """Characters, on the two cores of `docs/benchmarks.md`."""
 REPLY_SECONDS = 5
 
