@@ -58,11 +58,16 @@ def _imported(data: Path, folder: Path) -> Iterator[Trial]:
         yield Trial(memory, tasks, memory.stats().last_message)
 
 
-def _prefeval(data: Path, folder: Path) -> Iterator[Trial]:
+def _draws(data: Path) -> Iterator[list[dict[str, str]]]:
     topics = [load(path) for path in sorted((data / "prefeval").glob("*.json"))]
     for draw in range(PREFEVAL_DRAWS):
-        memory, shuffler = Memory(folder / f"prefeval-{draw}.db"), random.Random(draw)
-        pairs = [pair for topic in topics for pair in shuffler.sample(topic, 5)]
+        shuffler = random.Random(draw)
+        yield [pair for topic in topics for pair in shuffler.sample(topic, 5)]
+
+
+def _prefeval(data: Path, folder: Path) -> Iterator[Trial]:
+    for draw, pairs in enumerate(_draws(data)):
+        memory = Memory(folder / f"prefeval-{draw}.db")
         for pair in pairs:
             memory.remember(pair["preference"])
         # One that was merged into another counts as lost, even if the two say the same.
@@ -125,6 +130,16 @@ def _show_losses(memories: list[Memory]) -> None:
     show("  preferences ended by another", sum(bool(each.valid_to) for each in found) / said)
 
 
+def _show_unjudged(data: Path) -> None:
+    """A vector store has no judge, so it loses no preference to one."""
+    embed, found = embedder("english").embed, []
+    for pairs in _draws(data):
+        vectors = np.stack([embed(pair["preference"]) for pair in pairs])
+        for row, pair in enumerate(pairs):
+            found.append(row in np.argsort(-vectors @ embed(pair["question"]))[:5])
+    show("  vectors over every preference, with no judge", mean(found))
+
+
 def main(data: Path) -> None:
     with scratch() as folder:
         for name, build in (
@@ -137,6 +152,7 @@ def main(data: Path) -> None:
             show(f"{name}: needed belief in the top 5", needed, f"vectors: {plain[0]:.3f}")
             if build is _prefeval:
                 _show_losses([trial.memory for trial, _ in trials])
+                _show_unjudged(data)
             if silent:
                 show(f"{name}: silence on impersonal requests", silent, f"vectors: {plain[1]:.3f}")
             for factor in (None, "bearing", "stakes", "confidence", "freshness", "novelty"):
