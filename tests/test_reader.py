@@ -1,9 +1,8 @@
 import pytest
 
 from anamnesis.dates import stated_date
-from anamnesis.reading.wording import standing_alone
+from anamnesis.reading.wording import standing_alone, trimmed
 from anamnesis.secrets import holds_secret
-from anamnesis.reading.wording import trimmed
 from tests.helpers import day, line, texts, write_lines
 
 
