@@ -87,11 +87,12 @@ def _product(trial: Trial, _: Described, request: str) -> list[str]:
     return [belief.id for belief in trial.memory.recall(request, limit=5).beliefs]
 
 
+def _nearest(vectors: np.ndarray, request: str) -> np.ndarray:
+    return np.argsort(-vectors @ embedder("english").embed(request))[:5]
+
+
 def _vectors(_: Trial, held: Described, request: str) -> list[str]:
-    return [
-        held.beliefs[row].id
-        for row in np.argsort(-held.traits.vectors @ embedder("english").embed(request))[:5]
-    ]
+    return [held.beliefs[row].id for row in _nearest(held.traits.vectors, request)]
 
 
 def _without(factor: str | None) -> Recaller:
@@ -136,7 +137,7 @@ def _show_unjudged(data: Path) -> None:
     for pairs in _draws(data):
         vectors = np.stack([embed(pair["preference"]) for pair in pairs])
         for row, pair in enumerate(pairs):
-            found.append(row in np.argsort(-vectors @ embed(pair["question"]))[:5])
+            found.append(row in _nearest(vectors, pair["question"]))
     show("  vectors over every preference, with no judge", mean(found))
 
 
