@@ -6,6 +6,8 @@ from importlib import import_module
 from pathlib import Path
 
 NAMES = (
+    "facts",
+    "memora",
     "reading",
     "revision",
     "recall",

@@ -9,18 +9,33 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
-from anamnesis import Memory
+from anamnesis import Belief, Memory
 
 Line = dict[str, Any]
+Cited = list[tuple[Belief, set[str]]]
+"""Beliefs, each with the ids that its messages had in the imported file."""
+Scores = dict[str, list[float]]
 COMMAND = [sys.executable, "-m", "anamnesis"]
 
 
 def show(name: str, value: float, beside: str = "") -> None:
     figure = f"{value:,.0f}" if value >= 100 or isinstance(value, int) else f"{value:.3g}"
     print(f"  {name:<58}{figure:>9}  {beside}".rstrip(), flush=True)
+
+
+def show_shares(scores: Scores) -> None:
+    for name, values in sorted(scores.items()):
+        show(name, float(mean(values)), f"of {len(values)}")
+
+
+def cited(memory: Memory) -> Cited:
+    return [
+        (belief, {each.message.source_id for each in memory.why(belief.id).evidence})
+        for belief in memory.beliefs(include_ended=True)
+    ]
 
 
 def load(path: Path) -> Any:

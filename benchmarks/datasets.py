@@ -1,7 +1,8 @@
 """Reads the benchmark sets into the plain JSON Lines that `import` takes."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -23,16 +24,41 @@ def _line(conversation: str, key: object, role: str, text: str, start: datetime,
     return {"conversation": conversation, "id": str(key), "role": role, "text": text, "at": at}
 
 
+def lines_of(conversations: Iterable[dict[str, Any]]) -> list[Line]:
+    """Each message has the id `conversation:index`, by which the labels name it."""
+    lines = []
+    for chat in conversations:
+        start = datetime.fromisoformat(chat["at"])
+        for turn, each in enumerate(chat["messages"]):
+            key = f"{chat['id']}:{turn}"
+            lines.append(_line(chat["id"], key, each["role"], each["text"], start, turn))
+    return lines
+
+
+def lives(folder: Path) -> list[dict[str, Any]]:
+    """One person's conversations and labels from each file, with the `lines` to import."""
+    found = [load(path) for path in sorted(folder.glob("*.json"))]
+    return [life | {"lines": lines_of(life["conversations"])} for life in found]
+
+
 def histories(data: Path) -> list[dict[str, Any]]:
-    found = [load(path) for path in sorted((data / "histories").glob("*.json"))]
-    for history in found:
-        history["lines"] = [
-            _line(chat["id"], f"{chat['id']}:{turn}", each["role"], each["text"], start, turn)
-            for chat in history["conversations"]
-            for start in [datetime.fromisoformat(chat["at"])]
-            for turn, each in enumerate(chat["messages"])
-        ]
-    return found
+    return lives(data / "histories")
+
+
+def memora(data: Path) -> Iterator[tuple[list[Line], list[dict[str, Any]]]]:
+    """Each persona's lines, and the sessions that they came from, in order."""
+    for path in sorted((data / "memora").glob("*.jsonl")):
+        sessions = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+        sessions.sort(key=lambda session: session["session_id"])
+        lines = []
+        for session in sessions:
+            name = str(session["session_id"])
+            day = datetime.fromisoformat(session["date"]).replace(tzinfo=UTC)
+            start = day + timedelta(minutes=session["session_id"])
+            for turn, each in enumerate(session["conversation"]):
+                role = "user" if each["speaker"] == "user_agent" else "assistant"
+                lines.append(_line(name, f"{name}:{turn}", role, each["message"], start, turn))
+        yield lines, sessions
 
 
 def locomo(data: Path) -> Iterator[Chat]:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 from typing import Any
 
 from mcp import Client
@@ -11,16 +11,7 @@ from mcp import Client
 from anamnesis import Belief, Memory
 from anamnesis.mcp.server import build_server
 from benchmarks import datasets
-from benchmarks.common import imported, scratch, show
-
-Cited = list[tuple[Belief, set[str]]]
-
-
-def cited(memory: Memory) -> Cited:
-    return [
-        (belief, {each.message.source_id for each in memory.why(belief.id).evidence})
-        for belief in memory.beliefs(include_ended=True)
-    ]
+from benchmarks.common import Cited, Scores, cited, imported, scratch, show, show_shares
 
 
 def matching(found: Cited, messages: list[str], keywords: list[str]) -> list[Belief]:
@@ -38,7 +29,7 @@ async def _answers(memory: Memory, queries: list[str]) -> list[str]:
         ]
 
 
-def _score(memory: Memory, history: dict[str, Any], scores: dict[str, list[float]]) -> None:
+def _score(memory: Memory, history: dict[str, Any], scores: Scores) -> None:
     found, facts = cited(memory), history["facts"]
     matches = [matching(found, fact["messages"], fact["keywords"]) for fact in facts]
     answers = asyncio.run(_answers(memory, [fact["statement"] for fact in facts]))
@@ -61,7 +52,7 @@ def _score(memory: Memory, history: dict[str, Any], scores: dict[str, list[float
 
 
 def main(data: Path) -> None:
-    scores: dict[str, list[float]] = defaultdict(list)
+    scores: Scores = defaultdict(list)
     for history in datasets.histories(data):
         with (
             scratch() as folder,
@@ -69,5 +60,4 @@ def main(data: Path) -> None:
         ):
             _score(memory, history, scores)
     show("Median belief length", median(scores.pop("lengths")))
-    for name, values in sorted(scores.items()):
-        show(name, float(mean(values)), f"of {len(values)}")
+    show_shares(scores)
