@@ -25,7 +25,7 @@ bench: .venv/installed-dev
 train:
 	$(PYTHON) -m venv .venv-training
 	.venv-training/bin/pip install -q -e . -r training/requirements.txt
-	.venv-training/bin/python -m training $(ONLY)
+	.venv-training/bin/python -m training "$(DATA)" $(ONLY)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

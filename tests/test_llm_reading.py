@@ -13,7 +13,6 @@ from anamnesis.ingest.learning import Learner
 from anamnesis.reading.relations import relation_of
 from tests.helpers import COMMAND, day, line, sql, texts, write_lines
 from tests.provider import Fails, Says, claim, finding, turns_in
-from tests.test_mcp import call
 
 
 @pytest.fixture
@@ -249,44 +248,3 @@ def test_the_llm_judges_only_what_the_local_judge_leaves_open(provider, file_db)
         assert [(v.ruling, v.judge) for v in memory.why(old.id).verdicts] == [
             ("replaces", "openai:m")
         ]
-
-
-def test_the_connected_assistant_reads_under_the_same_checks(local, tmp_path):
-    imported(local, tmp_path, line("Ich halte Bienen, token=abc12345"), read=False)
-    batch = call(local, "get_unread_batch")
-    assert "Bienen" in batch and "abc12345" not in batch
-    batch_id = re.match(r"Batch (\S+);", batch)[1]
-
-    assert "Nothing was stored" in call(local, "submit_claims", batch_id=batch_id, claims=[{}])
-    claims = [claim("Ich halte Bienen"), claim("Ich bin reich")]
-    assert call(local, "submit_claims", batch_id=batch_id, claims=claims).startswith(
-        "Kept 1 claim, and dropped 1"
-    )
-    assert "may be done" in call(local, "submit_claims", batch_id=batch_id, claims=claims)
-    assert call(local, "get_unread_batch") == "Nothing is left to read."
-    assert (texts(local.beliefs()), local.stats().unread) == (["Ich halte Bienen"], 0)
-
-
-BOTH_FACTS = "I live in Berlin and I'm allergic to peanuts."
-
-
-def test_a_wide_quote_displaces_only_the_fact_that_it_states(local):
-    local.add_message(BOTH_FACTS)
-    berlin, allergy = local.beliefs()
-    local.submit_claims(local.unread_batch().id, [claim(BOTH_FACTS, "My home is Berlin")])
-    assert set(texts(local.beliefs())) == {"My home is Berlin", allergy.text}
-    assert local.why(berlin.id).belief.text == "My home is Berlin"
-
-
-def test_a_correction_follows_its_own_fact_through_a_reread(local):
-    local.add_message(BOTH_FACTS, at="2024-01-01")
-    local.remember("I'm a nomad", replaces=local.beliefs()[0].id)
-    facts = [claim(BOTH_FACTS, each) for each in ("My home is Berlin", "I have a peanut allergy")]
-    local.submit_claims(local.unread_batch().id, facts)
-    assert texts(local.beliefs()) == ["I have a peanut allergy", "I'm a nomad"]
-
-
-def test_a_belief_in_another_language_can_be_confirmed(local):
-    said = local.add_message("Ich halte Bienen", read=False).text
-    local.submit_claims(local.unread_batch().id, [claim(said, english="I keep bees")])
-    assert local.remember(said).mention_count == 2

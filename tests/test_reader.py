@@ -1,9 +1,7 @@
 import pytest
 
-from anamnesis.dates import stated_date
-from anamnesis.reading.wording import standing_alone, trimmed
 from anamnesis.secrets import holds_secret
-from tests.helpers import day, line, texts, write_lines
+from tests.helpers import line, sql, texts, write_lines
 
 
 def drawn(memory, text):
@@ -88,20 +86,6 @@ def test_role_play_is_followed_across_turns(local, space):
     assert texts(local.beliefs(include_ended=True)) == ["I live in Perth"]
 
 
-@pytest.mark.parametrize(
-    ("clause", "kept"),
-    [
-        ("and I hate bright lights and", "I hate bright lights"),
-        ("I keep him on the lead, as", "I keep him on the lead"),
-        ("I have been vegan ever since.", "I have been vegan ever since"),
-        ("I live in Portland, OR", "I live in Portland, OR"),
-        ("I play in a band", "I play in a band"),
-    ],
-)
-def test_a_clause_loses_the_words_that_tied_it_to_the_next(clause, kept):
-    assert clause[slice(*trimmed(clause, 0, len(clause)))] == kept
-
-
 def test_a_fact_at_the_end_of_a_long_message_is_found(local):
     filler = (
         "How does the scheduler pick the next task? Does it matter how long each one waits? " * 30
@@ -138,39 +122,65 @@ def test_secrets_are_told_from_talk_of_them(text, is_secret):
     assert holds_secret(text) is is_secret
 
 
-@pytest.mark.parametrize(
-    ("clause", "subject", "statement"),
-    [
-        ("im vegan and i cook", None, "I'm vegan and I cook"),
-        ("she's a vet", "my sister Ana", "My sister Ana's a vet"),
-        ("her dog is deaf", "Ana", "Ana's dog is deaf"),
-        ("due in May", "the thesis", "The thesis: due in May"),
-        ("iPhone user", None, "iPhone user"),
-        ("she moved out", None, None),
-        ("my dad", None, None),
-        ("I love them", None, None),
-        ("I work in IT", None, "I work in IT"),
-        ("your help means a lot to me", None, None),
-        ("they remind me of home", None, None),
-    ],
-)
-def test_a_statement_makes_sense_alone(clause, subject, statement):
-    assert standing_alone(clause, subject) == statement
+def test_another_persons_fact_is_theirs(local):
+    found = drawn(local, "My son is six. He loves dinosaurs and is allergic to peanuts.")
+    (allergy,) = (each for each in found if "peanuts" in each.text)
+    assert allergy.text.startswith("My son") and allergy.subject == "My son"
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("I lived in Oslo until 2019", ("until", "2019-01-01", "2020-01-01")),
-        ("I was at Acme from 2015 to March 2018", ("until", "2018-03-01", "2018-04-01")),
-        ("Vegan since 3 May 2021", ("since", "2021-05-03", "2021-05-04")),
-        ("We married on December 31, 2020", ("in", "2020-12-31", "2021-01-01")),
-        ("My lease runs until 2024", None),
-        ("I retire in 2031", None),
-        ("I drive a 2012 Civic", None),
-        ("I moved on 31 February 2020", None),
-    ],
-)
-def test_stated_dates(text, expected):
-    found = stated_date(text, day("2024-06-01"))
-    assert expected == (found and (found.kind, str(found.start.date()), str(found.end.date())))
+def test_the_persons_fact_is_not_given_to_someone_nearby(local):
+    found = drawn(local, "I'm in debt and my manager doesn't know I'm interviewing at Datadog.")
+    (search,) = (each for each in found if "Datadog" in each.text)
+    assert "I'm interviewing at Datadog" in search.text
+
+
+def test_what_is_denied_is_not_in_the_graph(local):
+    local.remember("I'm not allergic to peanuts")
+    assert texts(drawn(local, "I'm not allergic to shellfish."))[1:] == [
+        "I'm not allergic to shellfish"
+    ]
+    assert local.triples() == []
+
+
+def answered(memory):
+    memory.add_message("Can it make you sweat?", at="2025-08-01T10:00")
+    memory.add_message(
+        "It can. How long have you taken sertraline?", "assistant", at="2025-08-01T10:01"
+    )
+    memory.add_message("since may, for panic attacks", at="2025-08-01T10:02")
+    (belief,) = memory.beliefs()
+    return belief
+
+
+def test_an_answer_is_read_with_its_question_and_cites_it(memory):
+    belief = answered(memory)
+    assert "sertraline" in belief.text
+    assert belief.text.endswith("since may (2025-05), for panic attacks")
+    own, *context = memory.why(belief.id).evidence
+    assert (own.quote, own.is_context) == ("since may, for panic attacks", False)
+    assert context and all(each.is_context and "sertraline" in each.quote for each in context)
+
+
+def test_erasing_a_belief_takes_the_words_that_it_leaned_on(memory):
+    memory.erase(answered(memory).id)
+    assert "sertraline" not in str(memory.conversation("default"))
+    assert memory.doctor() == []
+
+
+def test_erasing_a_name_takes_the_beliefs_that_repeat_it(memory, db):
+    found = drawn(memory, "My daughter Quillon has epilepsy. She loves trains.")
+    assert all("Quillon" in text for text in texts(found)) and len(found) == 2
+    epilepsy = next(each for each in found if "epilepsy" in each.text)
+    assert memory.erase(epilepsy.id).beliefs == 2
+    assert "Quillon" not in str(
+        [sql(db, f"SELECT text FROM {t}") for t in ("claims", "beliefs", "messages")]
+    )
+    assert memory.doctor() == []
+
+
+def test_a_very_long_message_is_read_up_to_a_stated_limit(local, tmp_path):
+    long = f"I keep bees. {'The river runs on. ' * 3_000}I play the oboe."
+    report = local.import_history(write_lines(tmp_path / "h.jsonl", [line(long)]))
+    assert "longer than 50,000 characters" in report.problems[0]
+    assert (texts(local.beliefs()), report.unread) == (["I keep bees"], 0)
+    assert "oboe" in local.search("oboe")[0].snippet

@@ -23,6 +23,7 @@ from anamnesis.web.site import Limits, Site
 
 HERE = Path(__file__).parent
 PAGES = [HERE.parent / "README.md", *sorted(HERE.parent.glob("docs/*.md"))]
+RELEASED = sorted(each.name for each in (HERE / "stores").iterdir())
 PRIVATE = {"identity.reflect", "identity.anchor", "identity.portrait"}
 
 
@@ -100,12 +101,21 @@ def stored(memory):
     ]
 
 
-@pytest.mark.parametrize("version", [f"{each:04}" for each in range(1, int(VERSION) + 1)])
-def test_what_a_release_stored_opens_whole(tmp_path, memory, version):
+def unpacked(version, target):
     folder = HERE / "stores" / version
     for name in ("memory.db", "dump.jsonl"):
-        with gzip.open(folder / f"{name}.gz") as packed, (tmp_path / name).open("wb") as file:
+        with gzip.open(folder / f"{name}.gz") as packed, (target / name).open("wb") as file:
             shutil.copyfileobj(packed, file)
+    return folder
+
+
+def test_every_format_before_the_latest_has_a_sample():
+    assert set(RELEASED) >= {f"{each:04}" for each in range(1, int(VERSION))}
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_what_a_release_stored_opens_whole(tmp_path, memory, version):
+    folder = unpacked(version, tmp_path)
     memory.import_history(tmp_path / "dump.jsonl")
     with Memory(tmp_path / "memory.db") as opened:
         for each in (opened, memory):

@@ -1,18 +1,25 @@
-"""`python -m training` rebuilds everything; name a part to rebuild that alone."""
+"""Rebuilds all the weights, or the one part that is named."""
 
 import argparse
+import shutil
+from functools import partial
+from pathlib import Path
 
 from anamnesis.models.embedder import EMBEDDERS
 from training import graphs, heads, judge, reader
-
-PARTS = {"graphs": graphs.main, "reader": reader.main, "judge": judge.main}
+from training.fitting import CHECKPOINTS
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("part", nargs="?", choices=[*PARTS, *EMBEDDERS])
-chosen = parser.parse_args().part
-for name in [chosen] if chosen else [*PARTS, *EMBEDDERS]:
+parser.add_argument("data", type=Path, help="the folder that holds coding-prompts.jsonl")
+parser.add_argument("part", nargs="?", choices=["graphs", "reader", *EMBEDDERS, "judge"])
+given = parser.parse_args()
+
+# The judge comes last, since it learns from what the reader draws and the heads propose.
+parts = {"graphs": graphs.main, "reader": partial(reader.main, given.data)}
+parts |= {name: partial(heads.main, name) for name in EMBEDDERS}
+parts["judge"] = judge.main
+for name in [given.part] if given.part else parts:
     print(f"== {name}", flush=True)
-    if name in PARTS:
-        PARTS[name]()
-    else:
-        heads.main(name)
+    parts[name]()
+if not given.part:
+    shutil.rmtree(CHECKPOINTS)

@@ -1,7 +1,7 @@
 """DeBERTa-v3 as this project trains and exports it, with a low-rank adapter on every linear layer.
 
 It computes what the transformers model does, in less time: it scores only the relative positions
-that a sequence can have, and it takes word vectors, which keeps the 196 MB table out of the graph.
+that a sequence can have, and it takes word vectors, which keeps the large table out of the graph.
 """
 
 import math
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-WIDTH, HEADS, LAYERS, INNER = 384, 6, 12, 1536
+WIDTH, HEADS, LAYERS, INNER = 768, 12, 12, 3072
 BUCKETS = 512
 EPSILON = 1e-7
 SCALE = 1 / math.sqrt(3 * WIDTH // HEADS)
@@ -94,10 +94,11 @@ class Deberta(nn.Module):
             }
         )
 
-    def forward(self, words: Tensor, mask: Tensor, near: Tensor, buckets: Tensor) -> Tensor:
+    def forward(self, words: Tensor, steps: Tensor, near: Tensor, buckets: Tensor) -> Tensor:
         """The arguments are those of `anamnesis.models.encoder.graph_inputs`."""
-        hidden = self.embeddings["LayerNorm"](words) * mask[:, :, None]
-        bias = (mask[:, None, None, :] - 1) * 1e4
+        hidden = self.embeddings["LayerNorm"](words)
+        is_later = steps[:, None, None, :] > steps[:, None, :, None]
+        bias = is_later * -1e4
         positions = self.encoder["LayerNorm"](self.encoder["rel_embeddings"].weight)[None]
         buckets = buckets.expand(words.shape[0], HEADS, -1, -1)
         for layer in self.encoder["layer"]:

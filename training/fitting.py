@@ -2,19 +2,25 @@
 
 import random
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from anamnesis.models.encoder import batches, checkpoint, graph_inputs
+from anamnesis.models.encoder import Tokens, checkpoint, encoder, graph_inputs
 from anamnesis.models.runtime import WEIGHTS
 from training.deberta import AdaptedLinear, Deberta
 
 Example = TypeVar("Example")
-RANK = 24
+CHECKPOINTS = Path(__file__).parent / "checkpoints"
+RANK = 16
+FROZEN_LAYERS = 3
+"""The lowest layers get no adapter, which spares a part of each backward pass."""
+BATCH_TOKENS = 600
+IN_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 def published_deberta() -> Deberta:
@@ -28,15 +34,31 @@ def published_deberta() -> Deberta:
 def adapted_deberta() -> Deberta:
     torch.manual_seed(0)
     model = published_deberta()
-    for layer in [module for module in model.modules() if isinstance(module, AdaptedLinear)]:
-        layer.adapt(RANK)
+    for number, layer in enumerate(model.encoder["layer"]):
+        for linear in [each for each in layer.modules() if isinstance(each, AdaptedLinear)]:
+            if number >= FROZEN_LAYERS:
+                linear.adapt(RANK)
+            if IN_BFLOAT16:
+                linear.weight.data = linear.weight.data.bfloat16()
     return model
 
 
-def encode(model: Deberta, sequences: Sequence[Sequence[int]]) -> Tensor:
+def encode(model: Deberta, sequences: Sequence[Tokens]) -> Tensor:
     inputs = {name: torch.from_numpy(value) for name, value in graph_inputs(sequences).items()}
-    with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+    with torch.autocast("cpu", torch.bfloat16, enabled=IN_BFLOAT16):
         return model(**inputs).float()
+
+
+def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Indexes grouped by length, so that little of a batch is padding."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
 
 
 def fit(
@@ -51,7 +73,7 @@ def fit(
     plan = []
     for examples in epochs:
         lengths = [length(example) + shuffler.randrange(4) for example in examples]
-        steps = [[examples[index] for index in batch] for batch in batches(lengths, 900)]
+        steps = [[examples[index] for index in batch] for batch in batches(lengths)]
         plan += shuffler.sample(steps, len(steps))
     trained = [each for module in modules for each in module.parameters() if each.requires_grad]
     optimizer = torch.optim.AdamW(trained, rate, weight_decay=0.05, fused=True)
@@ -80,11 +102,26 @@ def trained_weights(*modules: nn.Module) -> dict[str, Tensor]:
     return {name: value.detach().clone() for name, value in named if value.requires_grad}
 
 
-def halfway(before: Mapping[str, Tensor], after: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Keeps most of what a short last pass teaches, and less of its noise."""
-    return {name: (before[name] + value) / 2 for name, value in after.items()}
+def staged(name: str, modules: Sequence[nn.Module], train: Callable[[], None]) -> None:
+    """Runs one stage of training, or loads its result if an interrupted run got that far."""
+    path = CHECKPOINTS / f"{name}.safetensors"
+    if not path.exists():
+        print(f"-- {name}", flush=True)
+        torch.manual_seed(0)
+        train()
+        CHECKPOINTS.mkdir(exist_ok=True)
+        save_file(trained_weights(*modules), path)
+    for module in modules:
+        module.load_state_dict(load_file(path), strict=False)
 
 
 def ship(name: str, weights: Mapping[str, Tensor]) -> None:
     halved = {key: value.half().contiguous() for key, value in weights.items()}
     save_file(halved, WEIGHTS / f"{name}.safetensors")
+
+
+def ship_adapter(name: str, modules: Sequence[nn.Module], numbers: Mapping[str, float]) -> None:
+    """From here on, the product's own code runs with these weights."""
+    scalars = {key: torch.tensor([float(value)]) for key, value in numbers.items()}
+    ship(name, trained_weights(*modules) | scalars)
+    encoder.cache_clear()

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from typing import Any
 
 import onnx
 import torch
@@ -10,9 +11,49 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from anamnesis.models.embedder import EMBEDDERS
-from anamnesis.models.encoder import graph_inputs
+from anamnesis.models.encoder import Tokens, graph_inputs, graph_weights
 from anamnesis.models.runtime import WEIGHTS, Checkpoint
+from training.deberta import BUCKETS, AdaptedLinear, Deberta
 from training.fitting import published_deberta
+
+
+class _IntegerProduct(torch.autograd.Function):
+    """Exported as the operator that rounds its input to bytes and multiplies integers."""
+
+    @staticmethod
+    def forward(context: Any, input: Tensor, weight: Tensor, scale: Tensor) -> Tensor:
+        return input @ weight.float() * scale
+
+    @staticmethod
+    def symbolic(graph: Any, input: Any, weight: Any, scale: Any) -> Any:
+        product = graph.op("com.microsoft::DynamicQuantizeMatMul", input, weight, scale)
+        return product.setType(input.type().with_sizes([None, None, weight.type().sizes()[1]]))
+
+
+class QuantizedLinear(nn.Module):
+    """Its parts come from `anamnesis.models.quantizing`."""
+
+    def __init__(self, weights: Mapping[str, Any], name: str) -> None:
+        super().__init__()
+        for part in ("weight", "bias", "scale", "balance"):
+            self.register_buffer(part, torch.tensor(weights[f"{name}.{part}"]))
+
+    def forward(self, input: Tensor) -> Tensor:
+        balanced = input * self.balance
+        if input.shape[1] == BUCKETS:
+            # The positions are constant, and onnxruntime works out only standard operators at load.
+            return balanced @ self.weight.float() * self.scale + self.bias
+        # Each token is scaled by its own peak, so that one loud token does not drown the rest.
+        peak = balanced.abs().amax(2, keepdim=True)
+        return _IntegerProduct.apply(balanced / peak, self.weight, self.scale) * peak + self.bias
+
+
+def _quantized_deberta() -> Deberta:
+    model, weights = published_deberta(), graph_weights({})
+    for name, module in list(model.named_modules()):
+        if isinstance(module, AdaptedLinear):
+            model.set_submodule(name, QuantizedLinear(weights, name))
+    return model
 
 
 class Bert(nn.Module):
@@ -77,11 +118,10 @@ def _export(
 
 
 def main() -> None:
-    inputs = {
-        name: torch.tensor(value) for name, value in graph_inputs([range(9), range(7)]).items()
-    }
-    axes = {"words": [0, 1], "mask": [0, 1], "near": [0], "buckets": [0, 1]}
-    _export("deberta", published_deberta(), inputs, axes)
+    sample = graph_inputs([Tokens.in_one_step(range(9)), Tokens.in_one_step(range(7))])
+    inputs = {name: torch.tensor(value) for name, value in sample.items()}
+    axes = {"words": [0, 1], "steps": [0, 1], "near": [0], "buckets": [0, 1]}
+    _export("deberta", _quantized_deberta(), inputs, axes)
 
     layers = Checkpoint(EMBEDDERS["multilingual"]).layers()
     bert = Bert({name: torch.tensor(layers[name]) for name in sorted(layers, key=len)})

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from anamnesis import times
+from anamnesis import ids, times
 from anamnesis.errors import InvalidInput
 from anamnesis.text import storable
 from anamnesis.times import When
@@ -36,6 +36,12 @@ def text(value: str, what: str) -> str:
 
 def optional_text(value: str | None, what: str) -> str | None:
     return None if value is None else text(value, what)
+
+
+def id_list(values: Sequence[str], what: str) -> list[str]:
+    if not isinstance(values, list | tuple):
+        raise InvalidInput(f"The {what} must be a list of ids.")
+    return [ids.tidy(text(each, "id")) for each in values]
 
 
 def is_blank(value: str) -> bool:

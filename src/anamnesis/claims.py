@@ -1,16 +1,31 @@
 """The ledger's entries, which the reader, revision and the store share."""
 
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from anamnesis.dates import StatedDate, without_resolved_dates
+from anamnesis.records import Message
+from anamnesis.text import ERASED
 from anamnesis.vocabulary import PERSON, Dimension, Origin
 
+LOCAL = "local-2"
+"""The local reader. The number rises when it has changed enough to be worth a second reading."""
+FORMER_LOCAL = ("local",)
+REMEMBERED = "remember"
+"""The reader, and the source, of a statement given to `remember`. It is its own conversation."""
+CORRECTIONS = ("forget", "unforget", "keep", "replace")
+"""The decisions that the person makes."""
 OBSERVER = "ops"
 """The reader of the system's findings on its own cluster."""
 CONSOLIDATOR = "consolidation"
 """The reader of habits. All the claims of one habit share a text, drawn from any of them."""
+
+
+def is_local(reader: str) -> bool:
+    return reader == LOCAL or reader in FORMER_LOCAL
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +47,6 @@ class Span:
 
 
 @dataclass(frozen=True, slots=True)
-class StatedDate:
-    """The year, month or day that a statement names, from `start` up to `end`."""
-
-    kind: Literal["since", "in", "until"]
-    start: datetime
-    end: datetime
-
-
-@dataclass(frozen=True, slots=True)
 class Statement:
     """What a reader makes of one span of a message."""
 
@@ -57,11 +63,17 @@ class Statement:
     """The relation in the reader's own words."""
     english: str | None = None
     stated: StatedDate | None = None
+    leans_on: tuple[Span, ...] = ()
+    """Other words that the text draws on: a name for a pronoun, or a question that it answers."""
+
+    @property
+    def due(self) -> StatedDate | None:
+        return self.stated if self.stated and self.stated.kind == "due" else None
 
     @property
     def meaning(self) -> str:
         """What the local models, which know only English, are given."""
-        return self.english or self.text
+        return without_resolved_dates(self.english or self.text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,10 +89,28 @@ class Claim:
     checksum: int
     """Of the quote, by which `doctor` knows that the message still holds it."""
     statement: Statement
+    misdated: bool = False
+    """Whether its message came with a time in the future, so that `at` is only a guess."""
 
     @property
     def span(self) -> Span:
         return Span(self.message_id, self.statement.start, self.statement.end, self.reader, self.id)
+
+    @property
+    def message_ids(self) -> set[str]:
+        return {self.message_id, *(span.message_id for span in self.statement.leans_on)}
+
+    def is_borne_out(self, messages: Mapping[str, Message]) -> bool:
+        """Whether these messages, by their ids, still hold all the words that it cites."""
+        if not self.message_ids <= messages.keys():
+            return False
+        for span in self.statement.leans_on:
+            if ERASED in messages[span.message_id].text[span.start : span.end]:
+                return False
+        return self.span.checksum(messages[self.message_id].text) == self.checksum
+
+    def cites(self, span: Span) -> bool:
+        return any(span.overlaps(each) for each in (self.span, *self.statement.leans_on))
 
     @property
     def order(self) -> tuple[datetime, int, str, int, str]:
@@ -110,10 +140,11 @@ class Decision:
     """The person's last word on the belief that quotes `span`. Of two at odds, the later stands.
 
     `keep` says that nothing said up to `until` ends or disputes it. `replace` says that the claim
-    at `by` ends it.
+    at `by` ends it. `retract` is a better reader's word that the claim should not have been
+    drawn, and a later `keep` undoes it.
     """
 
-    kind: Literal["forget", "unforget", "keep", "replace"]
+    kind: Literal["forget", "unforget", "keep", "replace", "retract"]
     span: Span
     at: datetime
     until: datetime | None = None

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+from anamnesis import times
+from anamnesis.dates import with_resolved_dates
 from anamnesis.records import (
     AuditEntry,
     Belief,
+    Evidence,
     Hit,
     ImportReport,
     Inspection,
@@ -29,6 +32,10 @@ def day(moment: datetime) -> str:
     return moment.date().isoformat()
 
 
+def due(moment: datetime, now: datetime) -> str:
+    return f"past: it was due by {day(moment)}" if moment < now else f"due by {day(moment)}"
+
+
 def title(dimension: str) -> str:
     return dimension.replace("_", " ").capitalize()
 
@@ -42,13 +49,18 @@ def belief(held: Belief) -> str:
         ]
     elif held.mention_count > 1:
         notes.append(f"said {held.mention_count} times, last {day(held.last_seen)}")
+    if held.due:
+        notes.append(due(held.due, times.now()))
     if held.origin != "person":
         notes.append(f"from {held.origin}")
     if held.disputed_by:
         notes.append(f"disputed by {', '.join(held.disputed_by[:3])}")
     if held.forgotten:
         notes.append("forgotten")
-    return f"[{held.id}] {one_line(held.text)} ({', '.join(notes)})"
+    if held.retracted:
+        notes.append("retracted")
+    text = one_line(with_resolved_dates(held.text, held.first_seen))
+    return f"[{held.id}] {text} ({', '.join(notes)})"
 
 
 def section(heading: str, lines: Iterable[str]) -> str:
@@ -94,15 +106,27 @@ def audit_entry(entry: AuditEntry) -> str:
     return f"{entry.at:%Y-%m-%d %H:%M:%S} {entry.action} {ids}".rstrip()
 
 
+def _quoted(evidence: Evidence) -> str:
+    line = f'"{one_line(evidence.quote)}" ({place(evidence.message)})'
+    return f"  leaning on {line}" if evidence.is_context else line
+
+
+def outdated(count: int) -> str:
+    """Empty if the current reader has seen every message."""
+    if not count:
+        return ""
+    return (
+        f"An older local reader read {counted(count, 'message')}. "
+        "`anamnesis reread` draws better beliefs from them, and keeps your corrections."
+    )
+
+
 def why(explained: Why) -> str:
     held = explained.belief
     return joined(
         belief(held),
         f"{title(held.dimension)}, from the {held.origin}, confidence {held.confidence:.2f}",
-        section(
-            "Said",
-            (f'"{one_line(each.quote)}" ({place(each.message)})' for each in explained.evidence),
-        ),
+        section("Said", map(_quoted, explained.evidence)),
         beliefs("Replaced", explained.replaced),
         beliefs("Replaced by", filter(None, [explained.replaced_by])),
         beliefs("Disputed by", explained.disputed_by),
@@ -160,7 +184,9 @@ def report(done: ImportReport) -> str:
         done.notes and f"Found {counted(done.notes, 'note')}: memories, instructions and the like.",
         done.read and f"Read {done.read:,} and drew {counted(done.new_beliefs, 'new belief')}.",
         done.dropped_claims
-        and f"Dropped {counted(done.dropped_claims, 'claim')} as misquoted, doubtful or secret.",
+        and f"Dropped {counted(done.dropped_claims, 'claim')} as unsupported, doubtful or secret.",
+        done.retracted
+        and f"Retracted {counted(done.retracted, 'claim')} that should not have been drawn.",
         done.not_english
         and f"Drew nothing from {counted(done.not_english, 'message')} in other languages: the "
         "local reader knows only English. `anamnesis reread --reader` can read them.",

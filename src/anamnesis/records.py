@@ -31,7 +31,11 @@ class Transcript:
 
 @dataclass(frozen=True, slots=True)
 class Belief:
-    """Claims that say the same thing over one stretch of time."""
+    """Claims that say the same thing over one stretch of time.
+
+    `due` is the last instant of a dated plan. A `retracted` belief is one that a better reader
+    found should not have been drawn: it is never listed, and its id still resolves.
+    """
 
     id: str
     text: str
@@ -50,11 +54,17 @@ class Belief:
     relation: str | None
     object: str | None
     project: str | None
+    due: datetime | None = None
+    retracted: bool = False
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """`quote` is `message.text[start:end]`. `wording` is the relation in the reader's words."""
+    """`quote` is `message.text[start:end]`. `wording` is the relation in the reader's words.
+
+    With `is_context`, the quote only completes the one before it: it is the name that a pronoun
+    stood for, or the question that was answered.
+    """
 
     quote: str
     message: Message
@@ -63,6 +73,7 @@ class Evidence:
     origin: Origin
     reader: str
     wording: str | None
+    is_context: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,6 +201,8 @@ class Erasure:
 
 @dataclass(frozen=True)
 class Stats:
+    """`outdated` counts the messages that only an older local reader has read."""
+
     conversations: int
     messages: int
     unread: int
@@ -201,6 +214,7 @@ class Stats:
     first_message: datetime | None
     last_message: datetime | None
     embedder: str
+    outdated: int = 0
 
 
 @dataclass(frozen=True)
@@ -318,12 +332,16 @@ class Usage:
 
 @dataclass(frozen=True)
 class UnreadBatch:
-    """Messages for the caller's own model to read. `unread` counts these and all that remain."""
+    """Messages for the caller's own model to read. `unread` counts these and all that remain.
+
+    `likely` counts those of the unread that probably hold a fact. They are given first.
+    """
 
     id: str
     instructions: str
     transcript: str
     unread: int
+    likely: int = 0
 
 
 @dataclass(frozen=True)
@@ -355,3 +373,4 @@ class ImportReport:
     skipped: dict[str, int] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     expected_seconds: int | None = None
+    retracted: int = 0

@@ -145,6 +145,7 @@ def stats(run: Invocation) -> Result:
         f"{held.ended:,} ended, {held.forgotten:,} forgotten",
         *(f"  {display.title(name)}: {count:,}" for name, count in held.dimensions.items()),
         f"Embedder: {held.embedder}",
+        display.outdated(held.outdated),
     )
     return Result(held, text)
 

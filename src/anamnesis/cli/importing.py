@@ -15,6 +15,10 @@ from anamnesis.text import counted, one_line
 
 EXAMPLE_REQUEST = "Book a Thai dinner for Friday"
 BELIEFS_SHOWN = 6
+BETTER_READER = (
+    "Your own assistant reads better than the local model, in any language. Once it is connected, "
+    'ask it to "read my history", or run /anamnesis:read-history in Claude Code.'
+)
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Count; write and send nothing.")]
 MaxCost = Annotated[float | None, typer.Option(metavar="DOLLARS", help="Spend no more than this.")]
 
@@ -92,12 +96,10 @@ def _reported(run: Invocation, report: ImportReport) -> Result:
     following = display.section(
         "Next", (f"`{run.hint(words)}` {does}" for words, does in steps.items())
     )
-    return Result(
-        report,
-        display.joined(
-            display.report(report), display.beliefs("Some of the beliefs", sample), following
-        ),
-    )
+    shown = [display.report(report), display.beliefs("Some of the beliefs", sample), following]
+    if (report.read or report.not_english) and not report.usage:
+        shown.append(BETTER_READER)
+    return Result(report, display.joined(*shown))
 
 
 def _sample(found: Sequence[Belief]) -> list[Belief]:

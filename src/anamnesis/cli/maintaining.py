@@ -63,7 +63,10 @@ def doctor(
     """Check the store and the models."""
     findings = run.memory.doctor(repair=repair)
     text = "\n".join(f"{each.check}: {each.problem}\n  {each.remedy}" for each in findings)
-    return Result(findings, text or "The store and the models are in order.", failed=bool(findings))
+    if findings:
+        return Result(findings, text, failed=True)
+    advice = display.outdated(run.memory.stats().outdated)
+    return Result(findings, display.joined("The store and the models are in order.", advice))
 
 
 @command(settings=READING)

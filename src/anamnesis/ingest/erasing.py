@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from anamnesis.claims import CONSOLIDATOR, Claim, Span
+from anamnesis.claims import CONSOLIDATOR, REMEMBERED, Span
 from anamnesis.ingest.indexing import passages_of
 from anamnesis.recall.evidence import transcript
 from anamnesis.records import Erasure, Message
@@ -22,22 +22,30 @@ def erase_belief(
 ) -> Callable[[Write], Erasure]:
     ledger = fold.ledger
     belief_id = resolve(ledger, belief_id)
-    doomed = {
+    quoting = {
         each.id: each for claim in ledger.mentions(belief_id) for each in ledger.quoting(claim.span)
     }
-    quoted = store.read(lambda s: messages.by_id(s, {c.message_id for c in doomed.values()}))
-    wordings = [quoted[c.message_id].text[c.span.start : c.span.end] for c in doomed.values()]
-    wordings += [claim.statement.text for claim in doomed.values()]
+    quotes = [claim.span for claim in quoting.values()]
+    quoted = store.read(lambda scope: messages.by_id(scope, {each.message_id for each in quotes}))
+    wordings = [quoted[span.message_id].text[span.start : span.end] for span in quotes]
+    wordings += [claim.statement.text for claim in quoting.values()]
     nearby, titles = store.read(lambda s: _surroundings(s, quoted.values(), wordings, belief_id))
-    echo, gone = _any_of(wordings), _erase_claims(fold, set(doomed))
+    echo = _any_of(wordings)
+
+    # A claim that leans on the quote repeats its words, and so goes with it.
+    doomed = {claim.id for span in quotes for claim in ledger.citing(span)}
+    copies = [span for claim in quoting.values() for span in claim.statement.leans_on]
+    copies += [Span(m.id, *match.span()) for m in nearby for match in echo.finditer(m.text)]
+    blanks = quotes + [span for span in copies if not _is_evidence(ledger, span, doomed)]
+    doomed |= {claim.id for span in blanks for claim in ledger.citing(span)}
+    gone = _erase_claims(fold, doomed)
 
     # A remembered or imported statement is nothing but its quote, so its message goes too.
     whole = [each.id for each in quoted.values() if _is_statement(each)]
     changed = [
         blanked
         for message in nearby
-        if message.id not in whole
-        and (blanked := _blanked(message, doomed.values(), echo, ledger)) != message
+        if message.id not in whole and (blanked := _blanked(message, blanks, echo)) != message
     ]
     rewrite = rewriting(changed, {k: echo.sub(_blank, v) for k, v in titles.items()}, embedder)
 
@@ -59,6 +67,7 @@ def rewriting(
 
     def rewrite(write: Write) -> None:
         erasing.rewrite(write, changed, titles)
+        erasing.erase_withdrawn(write, [span for each in changed for span in blanks_in(each)])
         passages.replace(write, embedder, [message.id for message in changed], indexed)
 
     return rewrite
@@ -77,7 +86,7 @@ def _surroundings(
 
 
 def _is_statement(message: Message) -> bool:
-    return message.source == messages.REMEMBERED or message.origin == "imported"
+    return message.source == REMEMBERED or message.origin == "imported"
 
 
 def _any_of(wordings: Sequence[str]) -> re.Pattern[str]:
@@ -90,16 +99,21 @@ def _blank(match: re.Match[str]) -> str:
     return ERASED * len(match[0])
 
 
-def _blanked(
-    message: Message, doomed: Iterable[Claim], echo: re.Pattern[str], ledger: Ledger
-) -> Message:
-    copies = (Span(message.id, *match.span()) for match in echo.finditer(message.text))
-    spans = [claim.span for claim in doomed if claim.message_id == message.id]
+def _is_evidence(ledger: Ledger, span: Span, doomed: set[str]) -> bool:
+    """Words that a surviving belief cites must stay."""
+    return any(c.id not in doomed and not ledger.is_retracted(c) for c in ledger.citing(span))
+
+
+def _blanked(message: Message, blanks: Iterable[Span], echo: re.Pattern[str]) -> Message:
     text = message.text
-    # A copy that a surviving belief quotes is that belief's evidence, and stays.
-    for span in [*spans, *(copy for copy in copies if not ledger.quoting(copy))]:
-        text = text[: span.start] + ERASED * (span.end - span.start) + text[span.end :]
+    for span in blanks:
+        if span.message_id == message.id:
+            text = text[: span.start] + ERASED * (span.end - span.start) + text[span.end :]
     return replace(message, text=text, attachments=echo.sub(_blank, message.attachments))
+
+
+def blanks_in(message: Message) -> list[Span]:
+    return [Span(message.id, *match.span()) for match in re.finditer(f"{ERASED}+", message.text)]
 
 
 def erase_conversation(fold: Fold, store: Store, conversation: str) -> Callable[[Write], Erasure]:
@@ -128,7 +142,7 @@ def _erase_claims(fold: Fold, doomed: set[str]) -> list[str]:
 
 
 def erase_messages(fold: Fold, ids: Sequence[str]) -> Callable[[Write], Erasure]:
-    gone = _erase_claims(fold, {c.id for each in ids for c in fold.ledger.in_message(each)})
+    gone = _erase_claims(fold, {c.id for each in ids for c in fold.ledger.drawing_on(each)})
 
     def destroy(write: Write) -> Erasure:
         erasing.erase_messages(write, ids)

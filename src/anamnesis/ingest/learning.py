@@ -2,20 +2,21 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from anamnesis import ids
-from anamnesis.claims import OBSERVER, Claim, Span, Statement
+from anamnesis.claims import FORMER_LOCAL, LOCAL, OBSERVER, REMEMBERED, Claim, Span, Statement
 from anamnesis.errors import InvalidInput
 from anamnesis.ingest.indexing import passages_of
 from anamnesis.ingest.progress import Progress
+from anamnesis.ingest.succession import add_claims
 from anamnesis.models.embedder import belief_embedder
-from anamnesis.models.terms import query_terms
 from anamnesis.reading import local
 from anamnesis.reading.notes import read_note
 from anamnesis.reading.reader import Reading
+from anamnesis.reading.windows import EARLIER_TURNS
 from anamnesis.records import Message
 from anamnesis.revision import decisions
 from anamnesis.revision.fold import Fold
@@ -23,7 +24,7 @@ from anamnesis.revision.ledger import Ledger
 from anamnesis.revision.reviser import Reviser
 from anamnesis.secrets import holds_secret
 from anamnesis.store import messages, passages
-from anamnesis.store.backlog import LOCAL, Backlog
+from anamnesis.store.backlog import Backlog, Mark
 from anamnesis.store.database import Store
 from anamnesis.store.ledger import english_of
 from anamnesis.store.messages import Turn
@@ -31,8 +32,8 @@ from anamnesis.store.scope import Scope, Write
 from anamnesis.vocabulary import Origin, Role
 
 BATCH_MESSAGES = 96
-EARLIER_TURNS = 30
-SAME_QUOTE = 0.7
+ROLE_PLAY_TURNS = 30
+"""How many of the person's turns back the start of a game is looked for."""
 REPORTED_CONFIDENCE = 0.8
 """For a statement that the person did not make themselves."""
 _UNREAD = Backlog()
@@ -52,58 +53,45 @@ def live_turn(
     message = Message(
         message_id, message_id, conversation or message_id, source, role, speaker, text, at, origin
     )
-    return Turn(message, time.time_ns() // 1000)
+    return messages.dated_credibly(Turn(message, time.time_ns() // 1000))
 
 
 def claim_of(turn: Turn, statement: Statement, reader: str, origin: Origin | None = None) -> Claim:
     message, span = turn.message, Span(turn.message.id, statement.start, statement.end)
     claim_id = ids.digest(message.id, span.start, span.end, reader, statement.text, length=10)
-    place = (message.id, message.at, turn.position)
     return Claim(
-        claim_id, *place, origin or message.origin, reader, span.checksum(message.text), statement
+        id=claim_id,
+        message_id=message.id,
+        at=message.at,
+        position=turn.position,
+        origin=origin or message.origin,
+        reader=reader,
+        checksum=span.checksum(message.text),
+        statement=statement,
+        misdated=turn.misdated,
     )
 
 
-def _successors(ledger: Ledger, claims: Sequence[Claim]) -> dict[str, str]:
-    """Pairs other readers' claims, one to one, with the new ones that state the same fact."""
-    pairs = [
-        (likeness, old.id, new.id)
-        for new in claims
-        for old in ledger.quoting(new.span)
-        if old.reader != new.reader and (likeness := _likeness(old, new))
+def _exchange(scope: Scope, turn: Turn) -> local.Exchange:
+    earlier = messages.turns_before(scope, turn, EARLIER_TURNS)
+    openings = messages.openings_before(scope, turn, ROLE_PLAY_TURNS)
+    return local.Exchange([*earlier, turn.message], openings)
+
+
+def _drawn(scope: Scope, fresh: Sequence[tuple[Turn, Reading]], reader: str) -> list[Claim]:
+    """Without those whose context another process has erased since they were read."""
+    claims = [
+        claim_of(turn, statement, reader)
+        for turn, reading in fresh
+        for statement in reading.statements
     ]
-    successors: dict[str, str] = {}
-    taken = set()
-    for _, old_id, new_id in sorted(pairs, reverse=True):
-        if old_id not in successors and new_id not in taken:
-            successors[old_id] = new_id
-            taken.add(new_id)
-    return successors
+    cited = messages.by_id(scope, {each for claim in claims for each in claim.message_ids})
+    return [claim for claim in claims if claim.is_borne_out(cited)]
 
 
-def _likeness(old: Claim, new: Claim) -> float:
-    """A quote may hold several facts, so it counts only where it is nearly the same quote."""
-    starts, ends = (old.span.start, new.span.start), (old.span.end, new.span.end)
-    quoted = (min(ends) - max(starts)) / (max(ends) - min(starts))
-    ours, theirs = (set(query_terms(each.statement.meaning)) for each in (old, new))
-    return len(ours & theirs) / (len(ours | theirs) or 1) + quoted * (quoted >= SAME_QUOTE) / 2
-
-
-def add_claims(fold: Fold, drawn: Iterable[Claim], embedder: str) -> None:
-    """Claims on words that another reader has quoted take the place of that reader's."""
-    ledger = fold.ledger
-
-    def is_wanted(claim: Claim) -> bool:
-        # The local reader never sets an LLM's work aside.
-        is_outranked = claim.reader == LOCAL and any(
-            each.reader != LOCAL for each in ledger.quoting(claim.span)
-        )
-        return not (is_outranked or ledger.knows(claim.id))
-
-    # The parts of a long message overlap, and may give one claim twice.
-    claims = list({each.id: each for each in drawn if is_wanted(each)}.values())
-    fold.withdraw(_successors(ledger, claims))
-    fold.add(claims, belief_embedder(embedder).embed_all([c.statement.meaning for c in claims]))
+def _is_outdated(claim: Claim, backlog: Backlog) -> bool:
+    """What an older local reader drew, and the present one did not, was a fragment or junk."""
+    return backlog.reader == LOCAL and claim.reader in FORMER_LOCAL
 
 
 class Learner:
@@ -118,6 +106,7 @@ class Learner:
         """With the local reader. Counts the messages by the result of reading them."""
         total = None if notes_only else self._store.read(backlog.size)[0]
         results: Counter[str] = Counter()
+        done = 0
         batch: list[Turn] = []
 
         def following(scope: Scope) -> list[Turn]:
@@ -125,28 +114,31 @@ class Learner:
             return backlog.following(scope, last, BATCH_MESSAGES, notes=notes_only)
 
         while batch := self._store.read(following):
-            progress("reading", results.total(), total)
+            progress("reading", done, total)
+            done += len(batch)
             results += self.read_locally([turn.message for turn in batch], backlog)
-        if results:
-            progress("reading", results.total(), results.total())
+        if done:
+            progress("reading", done, done)
         return results
 
     def read_locally(self, found: Sequence[Message], backlog: Backlog = _UNREAD) -> Counter[str]:
-        def fetch(scope: Scope) -> tuple[list[Turn], list[local.Page]]:
+        def fetch(scope: Scope) -> tuple[list[Turn], list[local.Exchange]]:
             turns = messages.turns_by_id(scope, (each.id for each in found)).values()
             notes = [turn for turn in turns if turn.labels or turn.message.origin != "person"]
-            return notes, [
-                local.Page(turn.message, messages.earlier_words(scope, turn, EARLIER_TURNS))
-                for turn in turns
-                if turn not in notes
-            ]
+            return notes, [_exchange(scope, turn) for turn in turns if turn not in notes]
 
-        notes, pages = self._store.read(fetch)
-        readings = [*local.read(pages), *(read_note(each.message, each.labels) for each in notes)]
+        notes, exchanges = self._store.read(fetch)
+        readings = local.read(exchanges) + [read_note(each.message, each.labels) for each in notes]
         return self.keep(backlog, readings)
 
-    def keep(self, backlog: Backlog, readings: Sequence[Reading]) -> Counter[str]:
-        """Stores any reader's claims together with its checkpoint."""
+    def keep(
+        self, backlog: Backlog, readings: Sequence[Reading], retract: Collection[str] = ()
+    ) -> Counter[str]:
+        """Stores any reader's claims together with its checkpoint.
+
+        `retract` are ids of the local reader's claims that this reader finds wrong. Counts the
+        messages by the result of reading them, and the claims that were `retracted`.
+        """
 
         def unchanged(scope: Scope) -> list[tuple[Turn, Reading]]:
             """Those that no other process has read or erased meanwhile."""
@@ -157,16 +149,18 @@ class Learner:
 
         def plan(fold: Fold) -> Callable[[Write], Counter[str]]:
             fresh = self._store.read(unchanged)
-            drawn = (
-                claim_of(turn, statement, backlog.reader)
-                for turn, reading in fresh
-                for statement in reading.statements
-            )
+            drawn = self._store.read(lambda scope: _drawn(scope, fresh, backlog.reader))
             add_claims(fold, drawn, self.embedder)
+            left = (claim for turn, _ in fresh for claim in fold.ledger.in_message(turn.message.id))
+            wrong = [each for each in left if each.id in retract or _is_outdated(each, backlog)]
+            retracted = decisions.retract(fold, wrong)
 
             def mark(write: Write) -> Counter[str]:
-                backlog.mark(write, [(t.message.id, r.result, r.upto) for t, r in fresh])
-                return Counter(reading.result for _, reading in fresh)
+                marks = [Mark(t.message.id, r.result, r.upto, r.chance) for t, r in fresh]
+                backlog.mark(write, marks)
+                for claim_id in retracted:
+                    write.audit("retract", claim_id)
+                return Counter([mark.result for mark in marks], retracted=len(retracted))
 
             return mark
 
@@ -177,19 +171,19 @@ class Learner:
         is_testimony = origin == "person"
         if not is_testimony and holds_secret(text):
             raise InvalidInput("That looks like a password or a key, so it was not stored.")
-        turn = live_turn(text, origin, at, messages.REMEMBERED, None)
+        turn = live_turn(text, origin, at, REMEMBERED, None)
         statement = local.label(turn.message, 0, len(text))
         # A belief in another language is known again by the English that an LLM gave it.
         statement = replace(statement, english=self._store.read(lambda s: english_of(s, text)))
         if not is_testimony:
             statement = replace(statement, confidence=REPORTED_CONFIDENCE)
-        claim = claim_of(turn, statement, messages.REMEMBERED)
+        claim = claim_of(turn, statement, REMEMBERED)
         named = [] if replaces is None else [replaces]
         return self._hold(turn, claim, lambda ledger: [decisions.resolve(ledger, e) for e in named])
 
     def observe(self, topic: str, text: str, at: datetime) -> str:
         """A finding of the system's own, which ends any other on its topic. No judge is needed."""
-        turn = live_turn(text, "system", at, messages.REMEMBERED, None)
+        turn = live_turn(text, "system", at, REMEMBERED, None)
         claim = claim_of(turn, Statement(0, len(text), text, "beliefs", 1.0, topic), OBSERVER)
 
         def outdated(ledger: Ledger) -> list[str]:

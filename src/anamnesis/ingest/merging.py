@@ -8,8 +8,8 @@ from anamnesis.claims import Claim, Decision
 from anamnesis.ingest import erasing
 from anamnesis.ingest.importing import sift
 from anamnesis.ingest.indexing import add_messages
-from anamnesis.ingest.learning import add_claims
 from anamnesis.ingest.progress import Progress
+from anamnesis.ingest.succession import add_claims
 from anamnesis.records import ImportReport, Message, Verdict
 from anamnesis.revision.fold import Fold
 from anamnesis.revision.reviser import Reviser
@@ -88,8 +88,8 @@ def _blank(
             attachments = _union(mine.attachments, turn.message.attachments)
             if (text, attachments) != (mine.text, mine.attachments):
                 changed.append(replace(mine, text=text, attachments=attachments))
-    quoting = ((claim, each) for each in changed for claim in fold.ledger.in_message(each.id))
-    doomed = [claim.id for claim, message in quoting if not _holds(message, claim)]
+    blanks = [span for message in changed for span in erasing.blanks_in(message)]
+    doomed = sorted({claim.id for span in blanks for claim in fold.ledger.citing(span)})
     fold.erase(doomed)
     rewrite = erasing.rewriting(changed, titles, embedder)
 
@@ -101,10 +101,6 @@ def _blank(
     return destroy
 
 
-def _holds(message: Message | None, claim: Claim) -> bool:
-    return message is not None and claim.span.checksum(message.text) == claim.checksum
-
-
 def _adopt_ledger(fold: Fold, store: Store, other: Store, embedder: str) -> Callable[[Write], None]:
     def theirs(scope: Scope) -> tuple[list[Claim], list[Verdict], list[Decision], list[Any]]:
         claims = ledger.all_claims(scope)[0]
@@ -112,11 +108,13 @@ def _adopt_ledger(fold: Fold, store: Store, other: Store, embedder: str) -> Call
         return claims, verdicts, ledger.all_decisions(scope), backlog.every_mark(scope)
 
     claims, verdicts, decisions, marks = other.read(theirs)
-    here = store.read(lambda scope: messages.turns_by_id(scope, (c.message_id for c in claims)))
+    cited = {each for claim in claims for each in claim.message_ids}
+    here = store.read(lambda scope: messages.turns_by_id(scope, cited))
+    texts = {message_id: turn.message for message_id, turn in here.items()}
     quoted = [
-        replace(claim, at=turn.message.at, position=turn.position)
+        replace(claim, at=turn.message.at, position=turn.position, misdated=turn.misdated)
         for claim in claims
-        if (turn := here.get(claim.message_id)) and _holds(turn.message, claim)
+        if (turn := here.get(claim.message_id)) and claim.is_borne_out(texts)
     ]
     made = set(store.read(ledger.all_decisions))
     fold.decide([each for each in decisions if each not in made and each.span.message_id in here])

@@ -96,6 +96,7 @@ class Pipeline:
             not_english=tally.results["not_english"],
             failed_reads=tally.failures.total(),
             unread=self.store.read(backlog.size)[0],
+            retracted=tally.results["retracted"],
             dropped_claims=tally.dropped,
             new_beliefs=max(self.store.read(beliefs.count) - before, 0),
             usage=usage,

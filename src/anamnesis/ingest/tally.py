@@ -8,9 +8,10 @@ from datetime import datetime
 from typing import assert_never
 
 from anamnesis.ids import digest
+from anamnesis.reading.windows import READ_CHARACTERS
 from anamnesis.records import Message
 from anamnesis.sources.items import Conversation, Item, Note, Notice, Skipped, Unreadable
-from anamnesis.store.messages import NOTES, Turn
+from anamnesis.store.messages import NOTES, Turn, dated_credibly
 from anamnesis.vocabulary import Role
 
 PROBLEMS_SHOWN = 20
@@ -54,7 +55,8 @@ class FileTally:
             said = (role, None, note.text, at, note.origin, note.attachments)
             labels = None if note.labels is None else json.dumps(note.labels)
             title = f"{note.kind.capitalize()} from {note.source}"
-            yield Turn(Message(note_id, note_id, name, note.source, *said), 0, title, labels)
+            message = Message(note_id, note_id, name, note.source, *said)
+            yield self._credible(Turn(message, 0, title, labels))
 
     def _turns_of(self, conversation: Conversation) -> Iterator[Turn]:
         name, source = conversation.id, conversation.source
@@ -67,8 +69,22 @@ class FileTally:
             if (message_id := digest(source, each.key)) not in self.message_ids:
                 self.message_ids.add(message_id)
                 said = (each.role, each.speaker, each.text, each.at, each.origin, each.attachments)
+                if each.origin == "person" and len(each.text) > READ_CHARACTERS:
+                    self._report(
+                        f"A message in {name} is longer than {READ_CHARACTERS:,} characters. "
+                        "All of it can be searched, and beliefs are drawn only from that many."
+                    )
                 message = Message(message_id, each.source_id, name, source, *said)
-                yield Turn(message, each.position, conversation.title)
+                yield self._credible(Turn(message, each.position, conversation.title))
+
+    def _credible(self, turn: Turn) -> Turn:
+        dated = dated_credibly(turn)
+        if dated.misdated:
+            self._report(
+                f"The conversation {turn.message.conversation} is dated in the future "
+                f"({turn.message.at:%Y}). It is stored as of today, and can end no other belief."
+            )
+        return dated
 
     def _keep_earliest(self, note: Note) -> None:
         note_id = digest(note.source, note.kind, note.text, note.mention)

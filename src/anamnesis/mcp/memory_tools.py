@@ -106,7 +106,8 @@ def get_decision_pattern(memory: Memory, query: str = "") -> str:
     lines = []
     for belief in found[: BELIEFS // 2]:
         lines.append(display.belief(belief))
-        for each in memory.why(belief.id).evidence[-2:]:
+        quotes = [each for each in memory.why(belief.id).evidence if not each.is_context]
+        for each in quotes[-2:]:
             around = each.message.text[max(each.start - 100, 0) : each.end + 100]
             lines.append(f'  e.g. {display.day(each.message.at)}: "{one_line(around)}"')
     return _or_nothing(memory, display.section(heading, lines), "No way of deciding is recorded.")

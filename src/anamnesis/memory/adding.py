@@ -43,12 +43,18 @@ class Adding(Wiring):
         return self._pipeline(max_cost, progress).reread(dry_run=dry_run)
 
     def unread_batch(self) -> UnreadBatch | None:
-        """For a caller that has a model of its own. None once it has read everything."""
+        """For a caller that has a model of its own. None once all that may hold a fact is read."""
         return self._store.read(parts.assisted.next_batch)
 
-    def submit_claims(self, batch_id: str, claims: list[dict[str, Any]]) -> ImportReport:
-        """Checks and keeps what the caller's model drew from a batch."""
-        return parts.assisted.submit(self._store, self._learner(), batch_id, claims)
+    def submit_claims(
+        self, batch_id: str, claims: list[dict[str, Any]], *, retract: Sequence[str] = ()
+    ) -> ImportReport:
+        """Checks and keeps what the caller's model drew from a batch.
+
+        `retract` names those of the local reader's claims in the batch that the model finds wrong.
+        """
+        wrong = arguments.id_list(retract, "claims to retract")
+        return parts.assisted.submit(self._store, self._learner(), batch_id, claims, wrong)
 
     def merge(
         self, other: StrPath, *, user: str | None = None, progress: Progress = silent

@@ -1,21 +1,20 @@
 """The local model: a published DeBERTa, with one of this project's adapters merged in at load."""
 
-import math
 import re
+import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anamnesis.models.hub import Published
+from anamnesis.models.quantizing import quantized
 from anamnesis.models.runtime import (
-    CORES,
     WEIGHTS,
     Checkpoint,
     Floats,
@@ -27,13 +26,12 @@ from anamnesis.models.runtime import (
 )
 
 LOCAL_MODEL = Published(
-    "cross-encoder/nli-deberta-v3-xsmall",
-    "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     "model.safetensors",
-    283,
+    369,
 )
 PAD, CLS, SEP = 0, 1, 2
-BATCH_TOKENS = 256
 IDLE_SECONDS = 300
 WORD_TOKENS = 6
 """Only hashes, links and the like take more, and their start says enough."""
@@ -50,9 +48,25 @@ class Word:
     tokens: tuple[int, ...]
 
 
-def split_words(text: str) -> list[Word]:
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """What the model is given. A token sees only those whose step is no later than its own."""
+
+    ids: Sequence[int]
+    steps: Sequence[int]
+
+    @classmethod
+    def in_one_step(cls, ids: Sequence[int]) -> "Tokens":
+        return cls(ids, [0] * len(ids))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def split_words(text: str, first: int = 0, last: int = sys.maxsize) -> list[Word]:
+    """The words between two places in the text."""
     words = []
-    for match in _WORD.finditer(text):
+    for match in _WORD.finditer(text, first, last):
         start, end = match.span()
         attached = start > 0 and not text[start - 1].isspace()
         words.append(Word(start, end, _tokens(match[0][:60], attached)))
@@ -81,32 +95,40 @@ def checkpoint() -> Checkpoint:
     return Checkpoint(LOCAL_MODEL, "deberta.")
 
 
-def graph_inputs(sequences: Sequence[Sequence[int]]) -> dict[str, NDArray[Any]]:
-    """Padded word vectors, their mask, and DeBERTa's bucket for each pair of positions."""
+def graph_inputs(sequences: Sequence[Tokens]) -> dict[str, NDArray[Any]]:
+    """Padded word vectors, their steps, and DeBERTa's bucket for each pair of positions."""
     length = max(map(len, sequences))
-    tokens = np.array([[*sequence, *[PAD] * (length - len(sequence))] for sequence in sequences])
+    tokens = np.full((len(sequences), length), PAD)
+    # Padding comes after every step, so that no token sees it.
+    steps = np.full((len(sequences), length), length, np.float32)
+    for row, sequence in enumerate(sequences):
+        tokens[row, : len(sequence)] = sequence.ids
+        steps[row, : len(sequence)] = sequence.steps
     distinct, where = np.unique(tokens, return_inverse=True)
     distance = np.subtract.outer(np.arange(length), np.arange(length))
     far = np.ceil(np.log(np.abs(distance).clip(1) / 128) / np.log(511 / 128) * 127) + 128
     buckets = np.where(np.abs(distance) <= 128, distance, far * np.sign(distance)).astype(np.int64)
     return {
         "words": checkpoint().word_vectors(distinct.tolist())[where.reshape(tokens.shape)],
-        "mask": np.array([np.arange(length) < len(each) for each in sequences], np.float32),
+        "steps": steps,
         "near": np.arange(buckets.min(), buckets.max() + 1, dtype=np.int64) + 256,
         "buckets": buckets - buckets.min(),
     }
 
 
-def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indexes grouped by length, so that little of a batch is padding."""
-    batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > budget:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
+def graph_weights(trained: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
+    """The published weights with an adapter merged in, and each linear layer quantized."""
+
+    def prepared(name: str) -> dict[str, NDArray[Any]]:
+        weight, layer = checkpoint().weight(name), name.removesuffix(".weight")
+        if weight.ndim < 2 or not name.startswith("encoder.layer."):
+            return {name: weight}
+        if f"{layer}.adapter.up" in trained:
+            weight += trained[f"{layer}.adapter.up"] @ trained[f"{layer}.adapter.down"]
+        return {f"{layer}.{part}": value for part, value in quantized(weight).items()}
+
+    parts = in_parallel(prepared, checkpoint().names())
+    return {name: value for part in parts for name, value in part.items()}
 
 
 class Encoder:
@@ -116,29 +138,19 @@ class Encoder:
 
     def __init__(self, adapter: str) -> None:
         trained = load_shipped(adapter)
-        weights = checkpoint().layers()
-        for key in [key for key in trained if key.endswith(".adapter.up")]:
-            layer = key.removesuffix(".adapter.up")
-            change = trained.pop(key) @ trained.pop(f"{layer}.adapter.down")
-            weights[f"{layer}.weight"] += change
-        self.heads = trained
-        graph = partial(Graph, LOCAL_MODEL, WEIGHTS / "deberta.onnx", weights)
+        self.heads = {name: value for name, value in trained.items() if ".adapter." not in name}
+        graph = partial(Graph, LOCAL_MODEL, WEIGHTS / "deberta.onnx", graph_weights(trained))
         self._graph, _ = together(graph, _tokenizer)
         Encoder.last_used = time.monotonic()
 
-    def encode(self, sequences: Sequence[Sequence[int]]) -> list[Floats]:
-        """One vector for each token of each sequence."""
+    def encode(self, sequences: Sequence[Tokens]) -> list[Floats]:
+        """One vector for each token of each sequence.
+
+        Each runs alone. A quantized graph scales by the whole batch, so a result would otherwise
+        depend on its neighbours, and beliefs on the order of import.
+        """
         Encoder.last_used = time.monotonic()
-        lengths = [len(sequence) for sequence in sequences]
-        # Even the few pairs of one verdict are shared among the cores.
-        share = math.ceil(len(lengths) / CORES) * max(lengths, default=0)
-        grouped = list(batches(lengths, min(share, BATCH_TOKENS)))
-        outputs = in_parallel(
-            lambda batch: self._graph.run(graph_inputs([sequences[index] for index in batch])),
-            grouped,
-        )
-        encoded = dict(zip(chain(*grouped), chain(*outputs), strict=True))
-        return [encoded[index][:length] for index, length in enumerate(lengths)]
+        return in_parallel(lambda each: self._graph.run(graph_inputs([each]))[0], sequences)
 
 
 @cache

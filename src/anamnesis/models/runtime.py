@@ -45,23 +45,29 @@ class Checkpoint:
         self._words = file.get_slice(f"{prefix}embeddings.word_embeddings.weight")
 
     def word_vectors(self, tokens: Iterable[int]) -> Floats:
-        return np.concatenate([self._words[token : token + 1] for token in tokens])
+        return np.concatenate([self._words[token : token + 1] for token in tokens], dtype=np.float32)
 
-    def layers(self) -> dict[str, Floats]:
-        """The weights that a shipped graph needs, under the names that it gives them."""
+    def names(self) -> list[str]:
+        """Of the weights that a shipped graph needs."""
         names = (key.removeprefix(self._prefix) for key in self._file.keys())  # noqa: SIM118
-        return {
-            name: self._file.get_tensor(self._prefix + name)
+        return [
+            name
             for name in names
             if name.startswith(("embeddings.", "encoder."))
             and not name.endswith(("word_embeddings.weight", "position_ids"))
-        }
+        ]
+
+    def weight(self, name: str) -> Floats:
+        return np.asarray(self._file.get_tensor(self._prefix + name), np.float32)
+
+    def layers(self) -> dict[str, Floats]:
+        return {name: self.weight(name) for name in self.names()}
 
 
 class Graph:
     """An ONNX graph. One that ships without weights is given them here."""
 
-    def __init__(self, model: Published, path: Path, weights: Mapping[str, Floats]) -> None:
+    def __init__(self, model: Published, path: Path, weights: Mapping[str, NDArray[Any]]) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
@@ -83,7 +89,7 @@ class Graph:
 
 
 def in_parallel(run: Callable[[T], R], inputs: Sequence[T]) -> list[R]:
-    """Graphs this small do more with a core for each input than with all cores on one."""
+    """Short inputs run faster with a core each than with all the cores on one at a time."""
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(run, inputs))
 

@@ -41,6 +41,22 @@ def query_terms(query: str) -> list[int]:
     return list(dict.fromkeys(term for word in telling or words for term in word_terms(word)))
 
 
+def telling_words(text: str) -> list[str]:
+    """Without the commonest English ones. In a script with no spaces, each character is a word."""
+    found = []
+    for word in WORD.findall(text.casefold()):
+        if re.match(f"[{_UNSPACED}]", word):
+            found += word
+        elif word not in _COMMON:
+            found.append(unicodedata.normalize("NFKD", word).translate(_ACCENTS))
+    return found
+
+
+def splits_a_word(text: str, place: int) -> bool:
+    """Never in a script with no spaces, where any character may begin a word."""
+    return place > 0 and bool(re.fullmatch(rf"[^\W{_UNSPACED}]{{2}}", text[place - 1 : place + 1]))
+
+
 def gist(text: str, words: int) -> str:
     """Its most telling words, once each and in order: the repeated and the long."""
     counts = Counter(word for word in map(str.casefold, WORD.findall(text)) if word not in _COMMON)

@@ -3,9 +3,8 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from anamnesis.ids import digest
 from anamnesis.records import Message
 from anamnesis.secrets import redacted
 
@@ -13,16 +12,19 @@ OVERLAP_TURNS = 2
 OVERLAP_CHARACTERS = 150
 CONTEXT_CHARACTERS = 240
 """Of a turn that is not being read. A reply's end holds the question that the person answers."""
+GROUNDING_TURNS = 8
+"""How far back a claim's wording may have come from."""
 SMALLEST = 600
 
 
 @dataclass(frozen=True)
 class Part:
-    """The stretch of a person's message that one request reads."""
+    """The stretch of a person's message that one request reads, and the turns before it."""
 
     message: Message
     start: int
     end: int
+    earlier: Sequence[Message] = ()
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,6 @@ class Batch:
     parts: list[Part]
     transcript: str
     size: int
-
-    @property
-    def id(self) -> str:
-        return f"{self.parts[0].message.id}-{digest(self.transcript, length=6)}"
 
 
 def batches(
@@ -54,15 +52,24 @@ def batches(
     for place, message in enumerate(conversation):
         if message.id not in pending:
             continue
-        part = _next_part(message, pending[message.id], size)
-        before = {at: _context(conversation[at]) for at in range(place)[-OVERLAP_TURNS:]}
-        grown = before | lines | {place: _numbered(part, len(parts) + 1)}
+        part, before = part_at(conversation, place, pending[message.id], size)
+        grown = before | lines | {place: numbered(part, len(parts) + 1)}
         if parts and sum(len(line.encode()) for line in grown.values()) > size:
             yield batch()
-            parts, grown = [], before | {place: _numbered(part, 1)}
+            parts, grown = [], before | {place: numbered(part, 1)}
         parts, lines = [*parts, part], grown
     if parts:
         yield batch()
+
+
+def part_at(
+    conversation: Sequence[Message], place: int, done: int, size: int
+) -> tuple[Part, dict[int, str]]:
+    """The next part of one message, and the lines that show the turns before it, by place."""
+    part = _next_part(conversation[place], done, size)
+    earlier = conversation[max(place - GROUNDING_TURNS, 0) : place]
+    before = {at: _context(conversation[at]) for at in range(place)[-OVERLAP_TURNS:]}
+    return replace(part, earlier=earlier), before
 
 
 def _next_part(message: Message, done: int, size: int) -> Part:
@@ -81,20 +88,20 @@ def _prose(text: str, start: int, end: int) -> str:
     return "[code]".join(pieces[::2]) + "[code]" * (len(pieces) % 2 == 0)
 
 
-def _numbered(part: Part, number: int) -> str:
+def numbered(part: Part, number: int, **more: object) -> str:
     message = part.message
     text = _prose(message.text, part.start, part.end)
     if part.start:  # The opening is where people say that the rest is pasted.
         text = f"{message.text[: min(OVERLAP_CHARACTERS, part.start)]} […] {text}"
-    return _line(n=number, date=f"{message.at:%Y-%m-%d}", person=redacted(text))
+    return json_line(n=number, date=f"{message.at:%Y-%m-%d}", person=redacted(text), **more)
 
 
 def _context(message: Message) -> str:
     text = " ".join(redacted(_prose(message.text, 0, len(message.text))).split())
     if len(text) > CONTEXT_CHARACTERS:
         text = f"{text[: CONTEXT_CHARACTERS // 3]} […] {text[-2 * CONTEXT_CHARACTERS // 3 :]}"
-    return _line(**{"person" if message.role == "user" else "assistant": text})
+    return json_line(**{"person" if message.role == "user" else "assistant": text})
 
 
-def _line(**turn: object) -> str:
+def json_line(**turn: object) -> str:
     return json.dumps(turn, ensure_ascii=False, separators=(",", ":"))

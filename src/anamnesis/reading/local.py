@@ -1,120 +1,195 @@
 """The local reader: the local model picks the clauses, and rules screen and word them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from anamnesis.claims import Statement
-from anamnesis.dates import stated_date
+from anamnesis.claims import Span, Statement
+from anamnesis.dates import stated_date, with_resolved_dates
 from anamnesis.models.encoder import encoder
 from anamnesis.models.language import is_foreign
 from anamnesis.models.runtime import Floats
+from anamnesis.reading import wording
 from anamnesis.reading.reader import Reading
+from anamnesis.reading.relations import is_denied
 from anamnesis.reading.role_play import in_role_play
 from anamnesis.reading.spans import Clause, describe, find_clauses
-from anamnesis.reading.windows import Window, windows, without_code
-from anamnesis.reading.wording import FIRST_PERSON, standing_alone, trimmed
+from anamnesis.reading.windows import READ_CHARACTERS, Window, windows, without_code
 from anamnesis.records import Message
 from anamnesis.secrets import holds_secret
 from anamnesis.text import ERASED
 from anamnesis.vocabulary import PERSON
 
-LONGEST_CLAUSE = 240
 WINDOWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
-class Page:
-    """A message to read, and how the person's turns before it begin, oldest first."""
+class Exchange:
+    """A message to read, which is the last of `messages`, and the turns just before it.
 
-    message: Message
-    earlier: Sequence[str] = ()
+    `openings` are how the person's earlier turns begin, oldest first. They reach further back.
+    """
+
+    messages: Sequence[Message]
+    openings: Sequence[str] = ()
 
 
-def read(pages: Sequence[Page]) -> list[Reading]:
-    readings = [
-        Reading(page.message, is_foreign=is_foreign(without_code(page.message.text)))
-        for page in pages
-    ]
-    pending = [
-        (window, reading)
-        for page, reading in zip(pages, readings, strict=True)
-        if not reading.is_foreign and not in_role_play(page.earlier, page.message.text)
-        for window in windows(page.message.text)
-        if _may_be_personal(page.message.text, window)
-    ]
-    for start in range(0, len(pending), WINDOWS_AT_ONCE):
-        some = pending[start : start + WINDOWS_AT_ONCE]
-        encoded = encoder("reader").encode([window.tokens for window, _ in some])
-        for (window, reading), tokens in zip(some, encoded, strict=True):
-            states = tokens[window.first_tokens]
-            reading.statements.extend(_statements(reading.message, window, states))
+@dataclass(frozen=True)
+class _Seen:
+    """A window, the messages that it was cut from, and the model's vector for each word."""
+
+    messages: Sequence[Message]
+    window: Window
+    states: Floats
+
+    def span(self, words: range) -> Span:
+        turn, start, end = self.window.place(words)
+        return Span(self.messages[turn].id, *wording.trimmed(self.messages[turn].text, start, end))
+
+    def text(self, span: Span) -> str:
+        message = next(each for each in self.messages if each.id == span.message_id)
+        return message.text[span.start : span.end]
+
+    def name(self, words: range | None) -> str | None:
+        if words is None:
+            return None
+        return " ".join(self.text(self.span(words)).split()) or None
+
+
+def read(exchanges: Sequence[Exchange]) -> list[Reading]:
+    readings, pending = [], []
+    for number, exchange in enumerate(exchanges):
+        message = exchange.messages[-1]
+        text = message.text[:READ_CHARACTERS]
+        if is_foreign(without_code(text)):
+            readings.append(Reading(message, is_foreign=True))
+            continue
+        readings.append(Reading(message, chance=0))
+        if not in_role_play(exchange.openings, text):
+            pending += [(number, window) for window in _worth_reading(exchange.messages)]
+    encoded = _encoded([window for _, window in pending])
+    for (number, window), states in zip(pending, encoded, strict=True):
+        statements, chance = _statements(_Seen(exchanges[number].messages, window, states))
+        so_far = readings[number]
+        readings[number] = replace(
+            so_far,
+            statements=so_far.statements + statements,
+            chance=max(so_far.chance or 0, chance),
+        )
     return readings
 
 
-def _may_be_personal(text: str, window: Window) -> bool:
+def _worth_reading(messages: Sequence[Message]) -> Iterator[Window]:
     """Far into a message, a stretch with no "I" or "my" in it is a log or a pasted page."""
-    start, end = _span(window, range(window.context, len(window.words)))
-    return not window.context or bool(FIRST_PERSON.search(text, start, end))
+    found = windows(messages)
+    yield from islice(found, 1)
+    for window in found:
+        _, start, end = window.place(window.ranges[-1])
+        if wording.FIRST_PERSON.search(messages[-1].text, start, end):
+            yield window
+
+
+def _encoded(pending: Sequence[Window]) -> Iterator[Floats]:
+    for first in range(0, len(pending), WINDOWS_AT_ONCE):
+        tokenized = [window.tokenized() for window in pending[first : first + WINDOWS_AT_ONCE]]
+        vectors = encoder("reader").encode([tokens for tokens, _ in tokenized])
+        yield from (each[starts] for each, (_, starts) in zip(vectors, tokenized, strict=True))
 
 
 def label(message: Message, start: int, end: int) -> Statement:
     """A stretch of the message as one statement, in its own words."""
-    alone, model = replace(message, text=message.text[start:end]), encoder("reader")
-    window = next(windows(alone.text))
-    states = model.encode([window.tokens])[0][window.first_tokens]
-    clause = describe(model.heads, states, range(len(window.words)))
-    statement = _statement(alone, window, clause, (start, end), alone.text, 1.0)
-    is_person = statement.subject.lower() in ("user", "the user")
-    return replace(statement, subject=PERSON) if is_person else statement
+    alone = replace(message, text=message.text[start:end])
+    statement = Statement(start, end, alone.text, "beliefs", 1.0)
+    if window := next(windows([alone]), None):
+        seen = _Seen([alone], window, next(_encoded([window])))
+        clause = describe(encoder("reader").heads, seen.states, window.ranges[-1], [])
+        statement = _labelled(statement, seen, clause)
+    return replace(statement, stated=stated_date(alone.text, message.at))
 
 
-def _statements(message: Message, window: Window, states: Floats) -> Iterator[Statement]:
-    heads = encoder("reader").heads
-    for words, confidence in find_clauses(heads, states):
-        if confidence < heads["threshold"][0] or words.start < window.context:
-            continue
-        start, end = trimmed(message.text, *_span(window, words))
-        quote = message.text[start:end]
-        if not 3 < len(quote) <= LONGEST_CLAUSE or ERASED in quote or "```" in quote:
-            continue
-        clause = describe(heads, states, words)
-        is_outside = clause.subject is not None and clause.subject.stop <= words.start
-        text = standing_alone(
-            quote, _words(message, window, clause.subject) if is_outside else None
-        )
-        if text and not holds_secret(text):
-            yield _statement(message, window, clause, (start, end), text, confidence)
+def _statements(seen: _Seen) -> tuple[list[Statement], float]:
+    """With the confidence of the likeliest clause, even if that was too low to keep."""
+    heads, ranges = encoder("reader").heads, seen.window.ranges
+    found = list(find_clauses(heads, seen.states, ranges[-1]))
+    statements = []
+    for words, confidence in sorted(found, key=lambda each: each[0].start):
+        if confidence >= heads["threshold"][0]:
+            earlier = [*ranges[:-1], range(ranges[-1].start, words.start)]
+            clause = describe(heads, seen.states, words, earlier)
+            if statement := _statement(seen, clause, confidence):
+                statements.append(statement)
+    return statements, max((confidence for _, confidence in found), default=0.0)
 
 
-def _statement(
-    message: Message,
-    window: Window,
-    clause: Clause,
-    span: tuple[int, int],
-    text: str,
-    confidence: float,
-) -> Statement:
-    subject, target = (_words(message, window, each) for each in (clause.subject, clause.object))
-    project = subject or (target if clause.relation == "works_on" else None)
-    return Statement(
-        *span,
-        text,
+def _statement(seen: _Seen, clause: Clause, confidence: float) -> Statement | None:
+    quote, said = seen.span(clause.words), seen.messages[-1].at
+    if quote.start >= quote.end:
+        return None
+    worded, leans_on = _worded(seen, clause, quote)
+    text = wording.finished(worded)
+    if not text or len(text) > wording.LONGEST:
+        return None
+    if ERASED in text or "```" in text or holds_secret(text):
+        return None
+    statement = Statement(
+        quote.start,
+        quote.end,
+        with_resolved_dates(text, said),
         clause.dimension,
         round(confidence, 2),
-        subject or PERSON,
-        clause.relation,
-        target,
-        project if clause.dimension == "projects" else None,
-        stated=stated_date(text, message.at),
+        stated=stated_date(" ".join(seen.text(quote).split()), said),
+        leans_on=leans_on,
     )
+    return _labelled(statement, seen, clause)
 
 
-def _span(window: Window, words: range) -> tuple[int, int]:
-    return window.words[words[0]].start, window.words[words[-1]].end
+def _worded(seen: _Seen, clause: Clause, quote: Span) -> tuple[str, tuple[Span, ...]]:
+    """The clause with whatever it needs to stand alone, and where those words come from."""
+    text, name = seen.text(quote), seen.name(clause.referent)
+    if name and (name.lower() in text.lower() or name.lower() in ("i", "you")):
+        name = None
+    leans_on = [seen.span(clause.referent)] if name and clause.referent else []
+
+    topic = name
+    pronoun = None if clause.pronoun is None else seen.window.words[clause.pronoun]
+    if name and pronoun and quote.start <= pronoun.start < quote.end:
+        place = pronoun.start - quote.start, pronoun.end - quote.start
+        text, topic = wording.with_name(text, place, name), None
+    elif name and clause.subject == clause.referent and not clause.is_answer:
+        text, topic = wording.with_subject(text, name), None
+    else:
+        text = wording.with_lead(text, clause.lead)
+
+    asked = _question(seen.messages) if clause.is_answer else None
+    question = asked and " ".join(seen.text(asked).replace("*", "").split())
+    if asked and question and len(wording.with_setting(text, topic, question)) <= wording.LONGEST:
+        if topic and topic.lower() in question.lower():
+            topic = None
+        return wording.with_setting(text, topic, question), (*leans_on, asked)
+    return wording.with_setting(text, topic, None), tuple(leans_on)
 
 
-def _words(message: Message, window: Window, words: range | None) -> str | None:
-    # Words on both sides of a repeated opening are not neighbours in the message.
-    if words is None or words.start < window.context < words.stop:
+def _question(messages: Sequence[Message]) -> Span | None:
+    if len(messages) < 2 or messages[-2].role != "assistant":
         return None
-    return " ".join(message.text[slice(*_span(window, words))].split())
+    place = wording.question_in(without_code(messages[-2].text))
+    return place and Span(messages[-2].id, *place)
+
+
+def _labelled(statement: Statement, seen: _Seen, clause: Clause) -> Statement:
+    subject, target = seen.name(clause.subject), seen.name(clause.object)
+    if subject and re.fullmatch("(?i)i|we|(?:the )?user", subject):
+        subject = None
+    relation = clause.relation
+    if not (relation and target) or is_denied(relation, target, statement.text):
+        relation = target = None
+    project = subject or (target if relation == "works_on" else None)
+    return replace(
+        statement,
+        dimension=clause.dimension,
+        subject=subject or PERSON,
+        relation=relation,
+        object=target,
+        project=project if clause.dimension == "projects" else None,
+    )

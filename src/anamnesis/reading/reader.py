@@ -9,12 +9,16 @@ from anamnesis.records import Message
 
 @dataclass(frozen=True)
 class Reading:
-    """`upto` is how far into the message the reader came, if it reads in parts."""
+    """`upto` is how far into the message the reader came, if it reads in parts.
+
+    `chance` is how likely the local reader thought it that the message holds any fact.
+    """
 
     message: Message
     statements: list[Statement] = field(default_factory=list)
     is_foreign: bool = False
     upto: int | None = None
+    chance: float | None = None
 
     @property
     def result(self) -> Literal["read", "partly", "not_english"]:

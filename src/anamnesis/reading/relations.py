@@ -35,6 +35,14 @@ _OTHER_WORDS = {
 }
 _EPHEMERAL = "asks asks_about asks_for mentions says requests discusses eating greets thanks"
 
+_DENIAL = re.compile(
+    r"\b(?:not|never|no|(?!can)\w+n['’]t|(?:do|does|is|did)nt|used to|stopped|quit|left|sold"
+    r"|gave up|given up|former)\b",
+    re.IGNORECASE,
+)
+_CLAUSE_BREAK = re.compile(r"[,;:]|\b(?:but|and|now|because|so)\b", re.IGNORECASE)
+_AVERSIONS = ("dislikes", "avoids")
+
 
 def _key(wording: str) -> str:
     """ "is living in" and "lives_in" have one key."""
@@ -56,6 +64,15 @@ def relation_of(wording: str) -> str:
     if re.match(r"(?i)(lived|worked|used|owned|liked|studied)(?![a-z])", wording):
         return RELATED
     return _RELATIONS.get(_key(wording), RELATED)
+
+
+def is_denied(relation: str, target: str, text: str) -> bool:
+    """Whether the text denies or ends the relation, as "I'm not allergic to nuts" does."""
+    before = text[: max(text.lower().rfind(target.lower()), 0)]
+    if not (denial := _DENIAL.search(_CLAUSE_BREAK.split(before)[-1])):
+        return False
+    # "I don't like olives" is how a dislike is stated.
+    return relation not in _AVERSIONS or denial[0].lower() == "used to"
 
 
 def is_ephemeral(wording: str) -> bool:

@@ -7,15 +7,17 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from anamnesis.claims import Statement
-from anamnesis.dates import stated_date
+from anamnesis.dates import stated_date, with_resolved_dates
+from anamnesis.models.terms import splits_a_word
 from anamnesis.providers.api import BadReply
 from anamnesis.reading.batches import Batch, Part
+from anamnesis.reading.grounding import Proposal, grounded
 from anamnesis.reading.reader import Reading
-from anamnesis.reading.relations import is_ephemeral, relation_of
+from anamnesis.reading.relations import is_denied, is_ephemeral, relation_of
 from anamnesis.reading.windows import without_code
 from anamnesis.secrets import holds_secret
 from anamnesis.text import ERASED, storable
-from anamnesis.vocabulary import DIMENSIONS, PERSON, Dimension
+from anamnesis.vocabulary import DIMENSIONS, PERSON, RELATED, Dimension
 
 LEAST_CONFIDENCE = 0.5
 _FIRST_PERSON = ("", "i", "me", "user", "the user", "person", "the person")
@@ -64,21 +66,37 @@ def readings(batch: Batch, claims: Any) -> tuple[list[Reading], int]:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "form"
         raise BadReply(f"a claim's {field} is malformed ({first['msg']})") from None
-    found = [Reading(part.message, upto=part.end) for part in batch.parts]
-    for claim in parsed:
-        # Models miscount more often than they misquote.
-        for place in sorted(range(len(found)), key=lambda place: place != claim.n - 1):
-            if statement := _statement(claim, batch.parts[place]):
-                found[place].statements.append(statement)
-                break
-    return found, len(claims) - sum(len(each.statements) for each in found)
+    proposals = [proposal for claim in parsed if (proposal := _proposal(claim, batch))]
+    found = {part.message.id: Reading(part.message, upto=part.end) for part in batch.parts}
+    kept = 0
+    for proposal, statement in zip(proposals, grounded(proposals), strict=True):
+        if statement:
+            found[proposal.message.id].statements.append(statement)
+            kept += 1
+    return list(found.values()), len(claims) - kept
+
+
+def _proposal(claim: _Claim, batch: Batch) -> Proposal | None:
+    # Models miscount more often than they misquote.
+    for place in sorted(range(len(batch.parts)), key=lambda place: place != claim.n - 1):
+        part = batch.parts[place]
+        if statement := _statement(claim, part):
+            return Proposal(statement, part.message, part.earlier)
+    return None
+
+
+def _quote(words: str, part: Part) -> re.Match[str] | None:
+    """The whole words that were quoted, whatever their case, spacing and apostrophes."""
+    escaped = (re.sub("['’]", "['’]", re.escape(word)) for word in words.split())
+    text = without_code(part.message.text)
+    found = re.compile(r"\s+".join(escaped), re.IGNORECASE).finditer(text, part.start, part.end)
+    whole = (each for each in found if not any(splits_a_word(text, at) for at in each.span()))
+    return next(whole, None)
 
 
 def _statement(claim: _Claim, part: Part) -> Statement | None:
     message = part.message
-    words = (re.sub("['’]", "['’]", re.escape(word)) for word in claim.quote.split())
-    pattern = re.compile(r"\s+".join(words), re.IGNORECASE)
-    quote = pattern.search(without_code(message.text), part.start, part.end)
+    quote = _quote(claim.quote, part)
     if not quote or ERASED in quote[0] or not any(each.isalnum() for each in quote[0]):
         return None
     if holds_secret(f"{quote[0]}\n{claim.text}\n{claim.english}\n{claim.object}"):
@@ -87,15 +105,17 @@ def _statement(claim: _Claim, part: Part) -> Statement | None:
         return None
     statement = Statement(
         *quote.span(),
-        claim.text,
+        with_resolved_dates(claim.text, message.at),
         claim.dimension,
         round(claim.confidence, 2),
         PERSON if claim.subject.lower() in _FIRST_PERSON else claim.subject,
         project=claim.project or None,
         english=claim.english if claim.english not in ("", claim.text) else None,
-        stated=stated_date(claim.date, message.at),
+        stated=stated_date(claim.date or claim.english or claim.text, message.at),
     )
     if not (claim.relation and claim.object):
         return statement
     relation = relation_of(claim.relation)
+    if relation != RELATED and is_denied(relation, claim.object, statement.meaning):
+        return statement
     return replace(statement, relation=relation, wording=claim.relation, object=claim.object)

@@ -1,75 +1,132 @@
 """The reader's heads: from the vectors of a window's words to clauses and their labels.
 
-Row 0 of `states` stands for the whole window, and means "the person" or "nothing" to a pointer.
-Row `i + 1` is word `i`.
+`states` has one row for each word of the window, and every range counts those words.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from anamnesis.models.runtime import Floats, linear, softmax
+from anamnesis.models.runtime import Floats, linear, sigmoid, softmax
 from anamnesis.vocabulary import DIMENSIONS, RELATIONS, Dimension
 
-OUTSIDE, BEGIN, INSIDE = range(3)
-POINTERS = ("subject_start", "subject_end", "object_start", "object_end")
-NAME_WORDS = 7
-SURE_RELATION = 0.5
-SHORTEST_CLAUSE = 2
+Heads = Mapping[str, Floats]
+INSIDE, FIRST, LAST = range(3)
+NAMES = ("referent", "subject", "object")
+LEADS = ("", "I", "I'm", "I have", "I have a")
+"""The only words that the reader may put before a person's own."""
+NAME_WORDS = 8
+DISTANCES = 12
+LEAST_SEED = 0.25
+"""No clause whose likeliest word is below this could reach a useful threshold."""
+LIKELY = 0.5
 
 
 @dataclass(frozen=True)
 class Clause:
-    """Each range counts words. With no `subject`, the clause is about the person."""
+    """Words that state one fact. With no `subject`, it is about the person."""
 
     words: range
     dimension: Dimension
+    lead: str
+    is_answer: bool
+    """Whether it means little without the question that the assistant had asked."""
+    pronoun: int | None
+    referent: range | None
+    """Earlier words that the pronoun stands for, or else that the clause is about."""
     subject: range | None
     relation: str | None
     object: range | None
 
 
-def find_clauses(heads: Mapping[str, Floats], states: Floats) -> Iterator[tuple[range, float]]:
-    """Each run of words that states one fact, with the model's confidence in it."""
-    tags = softmax(linear(heads, "tag", states[1:]))
-    within = 1 - tags[:, OUTSIDE]
-    # A low bar for single words keeps a doubtful clause whole; it is then judged as one.
-    start = None
-    for index in range(len(tags) + 1):
-        inside = index < len(tags) and within[index] > 0.35
-        if start is not None and (
-            not inside
-            or (tags[index, BEGIN] > tags[index, INSIDE] and index - start >= SHORTEST_CLAUSE)
-        ):
-            yield range(start, index), float(within[start:index].mean())
-            start = None
-        if inside and start is None:
-            start = index
+def find_clauses(heads: Heads, states: Floats, among: range) -> Iterator[tuple[range, float]]:
+    """Each run of words that states one fact, with the model's confidence in it.
+
+    A clause grows from its likeliest word, by heads that were trained only inside clauses.
+    Doubt about a fact therefore lowers its confidence, and does not cut it short.
+    """
+    chances = sigmoid(linear(heads, "word", states))
+    is_free = np.zeros(len(states), bool)
+    is_free[among] = True
+    for seed in np.argsort(-chances[:, INSIDE], kind="stable").tolist():
+        if chances[seed, INSIDE] < LEAST_SEED:
+            return
+        if is_free[seed]:
+            before = _reach(chances[seed::-1, FIRST], is_free[seed::-1])
+            after = _reach(chances[seed:, LAST], is_free[seed:])
+            words = range(seed - before, seed + after + 1)
+            is_free[words] = False
+            yield words, float(chances[words, INSIDE].mean())
 
 
-def describe(heads: Mapping[str, Floats], states: Floats, words: range) -> Clause:
-    rows = states[words.start + 1 : words.stop + 1]
-    summary = np.concatenate([rows.mean(axis=0), rows[0]])
-    dimension = DIMENSIONS[int(linear(heads, "dimension", summary).argmax())]
-    scores = {
-        name: linear(heads, f"{name}.key", states) @ linear(heads, f"{name}.query", summary)
-        for name in POINTERS
-    }
-    subject = _point(scores["subject_start"], scores["subject_end"], range(words.stop))
-    target = _point(scores["object_start"], scores["object_end"], words)
+def _reach(is_edge: Floats, is_free: NDArray[np.bool_]) -> int:
+    """How many words away the likeliest first edge is."""
+    edges = is_edge[: len(is_free) if is_free.all() else is_free.argmin()].copy()
+    edges[-1] = 1
+    none_before = np.concatenate([[1], np.cumprod(1 - edges[:-1])])
+    return int((edges * none_before).argmax())
+
+
+def distances(anchor: int, count: int) -> NDArray[np.int64]:
+    """For each of `count` words, one of `DISTANCES` bands of its distance before the anchor."""
+    apart = (anchor - np.arange(count)).clip(1)
+    bands: NDArray[np.int64] = (1.5 * np.log2(apart)).astype(np.int64).clip(max=DISTANCES - 1)
+    return bands
+
+
+def describe(heads: Heads, states: Floats, words: range, earlier: Sequence[range]) -> Clause:
+    """`earlier` are the runs of words in which a referent may lie."""
+    mean = states[words].mean(axis=0)
+    summary = np.concatenate([mean, states[words.start]])
+
+    def likeliest(head: str) -> int:
+        return int(linear(heads, head, summary).argmax())
+
+    pronouns = linear(heads, "pronoun", states[words])[:, 0]
+    pronoun = words[int(pronouns.argmax())] if pronouns.max() > 0 else None
+    anchor = words.start if pronoun is None else pronoun
+    nearness = heads["distance.weight"][distances(anchor, len(states)), 0]
+    asking = np.concatenate([mean, states[anchor]])
+    referent = _point(heads, "referent", states, asking, earlier, nearness)
+
+    cited = [words, referent] if referent else [words]
+    subject = _point(heads, "subject", states, summary, cited)
+    target = _point(heads, "object", states, summary, cited)
     relations = softmax(linear(heads, "relation", summary))[: len(RELATIONS)]
-    if target is None or target == subject or relations.max() < SURE_RELATION:
-        return Clause(words, dimension, subject, None, None)
-    return Clause(words, dimension, subject, RELATIONS[int(relations.argmax())], target)
+    has_triple = target is not None and target != subject and relations.max() >= LIKELY
+    return Clause(
+        words,
+        dimension=DIMENSIONS[likeliest("dimension")],
+        lead=LEADS[likeliest("lead")],
+        is_answer=bool(likeliest("answer")),
+        pronoun=pronoun,
+        referent=referent,
+        subject=subject,
+        relation=RELATIONS[int(relations.argmax())] if has_triple else None,
+        object=target if has_triple else None,
+    )
 
 
-def _point(starts: Floats, ends: Floats, among: range) -> range | None:
-    rows = slice(among.start + 1, among.stop + 1)
-    pairs = np.add.outer(starts[rows], ends[rows])
-    length = -np.subtract.outer(np.arange(len(among)), np.arange(len(among)))
-    pairs[(length < 0) | (length >= NAME_WORDS)] = -np.inf
-    if pairs.max() < starts[0] + ends[0]:
-        return None
-    first, last = divmod(int(pairs.argmax()), len(among))
-    return range(among.start + first, among.start + last + 1)
+def _point(
+    heads: Heads,
+    name: str,
+    states: Floats,
+    summary: Floats,
+    among: Sequence[range],
+    nearness: Floats | float = 0,
+) -> range | None:
+    """The likeliest few words within one of the runs. None, which scores 0, may be likelier."""
+    starts, ends = (
+        linear(heads, f"{name}_{edge}.key", states) @ linear(heads, f"{name}_{edge}.query", summary)
+        + nearness
+        for edge in ("start", "end")
+    )
+    best, found = 0.0, None
+    for run in among:
+        for first in run:
+            reach = ends[first : min(first + NAME_WORDS, run.stop)]
+            if (score := starts[first] + reach.max()) > best:
+                best, found = score, range(first, first + int(reach.argmax()) + 1)
+    return found

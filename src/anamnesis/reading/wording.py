@@ -1,58 +1,154 @@
-"""Turns a quoted clause into a statement that makes sense alone."""
+"""Words a quoted clause so that it makes sense alone. It copies, and never paraphrases."""
 
 import re
 
+LONGEST = 240
+LONGEST_QUESTION = 130
+MOST_QUESTIONS = 2
+"""After more than these, nobody can tell which one was answered."""
+CLOSING_REACH = 80
+
+FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
+_OPENS_WITH_SPEAKER = re.compile(r"(?:i|im|ive|we)\b", re.IGNORECASE)
 _PRONOUN = re.compile(
-    r"(?:(?P<owner>his|her|their|its)|(?:he|she|they|it|who|which)(?P<verb>['’]\w+|(?<=he)s)?)\b",
+    r"(?P<owner>his|hers?|their|its)"
+    r"|(?:he|she|they|it|him|them|who|which)(?P<verb>['’]\w+|(?<=he)s|(?<=they)re)?",
     re.IGNORECASE,
 )
-FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
-_VERB = re.compile(r"(?:[a-z]*[^\Ws]s|[a-z]+ed|had|can|will|\w+n['’]t) ")
+_OPENS_WITH_STRANGER = re.compile(r"(?:s?hes?|they|theyre|his|her|their|who|which)\b", re.I)
+_ENDS_AN_OBJECT = re.compile(
+    r"\W*$|\W*(?:an?|the|to|in|on|at|for|from|with|and|but|so|up|out|about|since|every|any\w*"
+    r"|now|again|because|when|last|yet|much|too)\b|[,.;]",
+    re.IGNORECASE,
+)
+_HAS_VERB = re.compile(r"\b(?:is|are|was|were|has|have|had)\b|n['’]t\b", re.IGNORECASE)
 # Everybody has a mother, so to name the role alone says nothing.
 _NO_STATEMENT = re.compile(
-    r"(?:my|our) (?:m[ou]m|mam|mother|dad|father|parents|family"
+    r"(?:my|our|i have an?|i have) (?:m[ou]m|mam|mother|dad|father|parents|family"
     r"|friends?|boss|manager|job|work|house|home)",
     re.IGNORECASE,
 )
 # Addressed to the listener, or leaning on something that was said before.
 _DEPENDENT = re.compile(
-    r"(?:your?|you['’]\w+|i (?:wish|hope|appreciate|thank) your?)\b.*"
-    r"|(?:[\w'’]+ ){1,3}(?:(?-i:it)|them|that|this|those|these|him)"
-    r"|(?:i|we)(?:['’]?(?:ve|m|d|ll|re))?",
+    r"i (?:wish|hope|appreciate|thank) your?\b.*"
+    r"|(?:[\w'’]+ ){1,3}(?:(?-i:it)|them|that|this|those|these|him)(?: any ?more| now)?"
+    r"|(?:i|we)(?:['’]?(?:ve|m|d|ll|re))?|\S+",
     re.IGNORECASE,
 )
-_EDGES = re.compile(
-    r"^(?:[\s,;:.!?)*>–—-]|(?:and|but|so|also|plus)\b)+"
-    r"|(?:,?\s+(?-i:and|but|or|because)|,\s+(?:as|since|so|which|who))?[\s,;:.!?(*–—-]*$",
-    re.IGNORECASE,
-)
+_LOOSE_START = re.compile(r"(?:[\s,;:.!?)*>–—]|-(?!-?\w)|(?:and|but|so|also|plus)\b(?!-))+", re.I)
+_LOOSE_END = re.compile(r"(?:,? (?:and|but|or|because)|, (?:as|since|so|which|who))$")
+_PAIRS = {"(": ")", "“": "”", "‘": "’", '"': '"', "'": "'"}
+_QUESTION = re.compile(r"[^\s.!?:*#>-][^.!?:\n]*\?")
 
 
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
-    """The span without the punctuation and conjunctions that tied it to its neighbours."""
-    clause = text[start:end]
-    for edge in _EDGES.finditer(clause):
-        if edge.start() == 0:
-            start += edge.end()
-        else:
-            end -= len(edge[0])
-    closes_bracket = clause.count("(") > clause.count(")") and text[end : end + 1] == ")"
-    return start, end + closes_bracket
+    """The span without what tied it to its neighbours, and with its quotation marks paired."""
+    if loose := _LOOSE_START.match(text, start, end):
+        start = loose.end()
+    clause = text[start:end].rstrip(" \t\r\n\u00a0,;:.!?(*–—-")
+    end = start + len(_LOOSE_END.sub("", clause))
+    for opening, closing in _PAIRS.items():
+        start, end = _paired(text, start, end, opening, closing)
+    return start, end
 
 
-def standing_alone(clause: str, subject: str | None) -> str | None:
-    """`subject` is given if it lies outside the clause. None if nobody could tell who is meant."""
-    pronoun = _PRONOUN.match(clause)
-    if not subject and (_NO_STATEMENT.fullmatch(clause) or _DEPENDENT.fullmatch(clause)):
+def _paired(text: str, start: int, end: int, opening: str, closing: str) -> tuple[int, int]:
+    # A mark inside a word is an apostrophe.
+    opens = re.compile(rf"(?<![\w.,!?]){re.escape(opening)}(?=\w|$)")
+    closes = re.compile(rf"(?<=\S){re.escape(closing)}(?!\w)")
+    if opened := list(opens.finditer(text, start, end)):
+        closed = closes.search(text, opened[-1].end(), end + CLOSING_REACH)
+        return start, max(end, closed.end()) if closed else end
+    if start and text[start - 1] == opening and closes.search(text, start, end):
+        return start - 1, end
+    return start, end
+
+
+def question_in(reply: str) -> tuple[int, int] | None:
+    """Where the assistant's last question stands, if it is the one that an answer must be to."""
+    if reply.count("?") > MOST_QUESTIONS:
         return None
-    if subject and pronoun:
-        suffix = "'s" if pronoun["owner"] or pronoun["verb"] == "s" else pronoun["verb"] or ""
-        clause = subject + suffix + clause[pronoun.end() :]
-    elif subject and not FIRST_PERSON.match(clause):
-        clause = f"{subject}{'' if _VERB.match(clause) else ':'} {clause}"
-    elif pronoun and not (pronoun[0].lower().startswith("it") and FIRST_PERSON.search(clause)):
+    end = reply.rfind("?") + 1
+    found = list(_QUESTION.finditer(reply, max(end - 2 * LONGEST_QUESTION, 0), end))
+    return found[-1].span() if found and len(found[-1][0]) <= LONGEST_QUESTION else None
+
+
+def with_name(clause: str, pronoun: tuple[int, int], name: str) -> str:
+    """The clause with a name in its pronoun's place, or beside a word such as "there"."""
+    before, word, after = clause[: pronoun[0]], clause[slice(*pronoun)], clause[pronoun[1] :]
+    name = _as_the_person_says(name)
+    if not (form := _PRONOUN.fullmatch(word)):
+        return f"{before}{word} ({name}){after}"
+    if before:
+        name = re.sub(r"^(?:My|Our|The|An?) ", lambda opening: opening[0].lower(), name)
+    bare, verb = re.sub(r"['’]s$", "", name), (form["verb"] or "").lower().lstrip("'’")
+    if word.lower() == "its" and not before:
+        verb = "s"  # Hasty typists leave out the apostrophe, and it reads alike for both words.
+    elif form["owner"]:
+        is_object = word.lower() == "her" and _ENDS_AN_OBJECT.match(after)
+        return f"{before}{bare}{after}" if is_object else f"{before}{bare}'s{after}"
+    return f"{before}{bare}{_spelled_out(verb, after)}{after}"
+
+
+def _spelled_out(verb: str, after: str) -> str:
+    if verb != "s":
+        return {"": "", "re": " are", "ve": " have", "ll": " will"}.get(verb, f"'{verb}")
+    if re.match(r" (?:been|got|had)\b", after):
+        return " has"
+    return " is" if re.match(r" (?:an?|the|my|in|on|at|\d+|\w+ing)\b", after) else "'s"
+
+
+def with_lead(clause: str, lead: str) -> str:
+    """ "my brother Ivo" becomes "I have a brother Ivo", and "as a nurse" becomes "I'm a nurse"."""
+    if not lead or _OPENS_WITH_SPEAKER.match(clause):
+        return clause
+    first, _, rest = clause.partition(" ")
+    is_owned = first.lower() in ("my", "our")
+    if is_owned and (not lead.startswith("I have") or _HAS_VERB.search(clause)):
+        return clause
+    if lead == "I'm" and first.lower() == "am":
+        lead = "I"
+    if is_owned or (lead == "I'm" and first.lower() in ("as", "being")):
+        clause = rest
+    elif first.istitle() and (lead == "I" or re.fullmatch(r"An?|\w+(?:ing|ed)", first)):
+        clause = first.lower() + clause[len(first) :]
+    if lead == "I have a":
+        clause = re.sub(r"^an? |['’]s$", "", clause)
+        lead += "n" if re.match("[aeiouAEIOU8]", clause) else ""
+    return f"{lead} {clause}"
+
+
+def with_setting(clause: str, topic: str | None, question: str | None) -> str:
+    """The clause after what it is about, and the question that it answers."""
+    topic = topic and _as_the_person_says(topic)
+    if topic and question:
+        return f'{topic} (asked "{question}"): {clause}'
+    if question:
+        return f'Asked "{question}": {clause}'
+    return f"{topic}: {clause}" if topic else clause
+
+
+def with_subject(clause: str, subject: str) -> str:
+    """For a clause that shares the subject of the one before it."""
+    if re.match(r"(?:[a-z]*[^\Ws]s|[a-z]+ed|had|can|will|\w+n['’]?t) ", clause):
+        return f"{_as_the_person_says(subject)} {clause}"
+    return with_setting(clause, subject, None)
+
+
+def _as_the_person_says(name: str) -> str:
+    return re.sub(r"^[Yy]our ", "my ", name)
+
+
+def finished(text: str) -> str | None:
+    """As a belief is shown. None if nobody could tell who or what is meant."""
+    text = " ".join(text.split())
+    if _NO_STATEMENT.fullmatch(text) or _DEPENDENT.fullmatch(text):
         return None
-    clause = re.sub(r"\bi(?=['’]| |$)", "I", " ".join(clause.split()))
-    clause = re.sub(r"\b[iI](m|ve)\b(?<![A-Z]{2})", r"I'\1", clause)
-    first_word = clause.partition(" ")[0]
-    return clause[0].upper() + clause[1:] if first_word.islower() else clause
+    if _OPENS_WITH_STRANGER.match(text):
+        return None
+    text = re.sub(r"(?<![\w./-])i(?=['’]| |$)", "I", text)
+    text = re.sub(r"\b[iI](m|ve)\b(?<![A-Z]{2})", r"I'\1", text)
+    first_word = text.partition(" ")[0]
+    # "iPhone" and "main.py" keep their case.
+    is_plain = first_word.islower() and not re.search(r"[._/]\w", first_word)
+    return text[0].upper() + text[1:] if is_plain else text

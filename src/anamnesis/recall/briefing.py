@@ -3,6 +3,8 @@
 import json
 from datetime import datetime
 
+from anamnesis import display
+from anamnesis.dates import with_resolved_dates
 from anamnesis.recall.described import Described
 from anamnesis.recall.omission import ranked, unknown_facets, weigh
 from anamnesis.records import Belief, Factors, Recall
@@ -31,7 +33,7 @@ def recall(
         return Recall(unknown=unknown)
     lines, chosen = [HEADING], []
     for belief, factors in ranked(weighed):
-        if _tokens([*lines, line := _line(belief, factors)]) <= budget:
+        if _tokens([*lines, line := _line(belief, factors, now)]) <= budget:
             lines.append(line)
             chosen.append((belief, factors))
         if len(chosen) == limit:
@@ -43,11 +45,18 @@ def recall(
     return Recall([belief for belief, _ in chosen], text, unknown, [each for _, each in chosen])
 
 
-def _line(belief: Belief, factors: Factors) -> str:
+def _line(belief: Belief, factors: Factors, now: datetime) -> str:
     marks = [f"{belief.last_seen:%Y-%m-%d}"]
-    marks += [f"from {belief.origin}"] * (belief.origin != "person")
-    marks += ["disputed"] * bool(belief.disputed_by) + ["stale"] * factors.stale
-    quoted = json.dumps(one_line(belief.text, 500), ensure_ascii=False)
+    if belief.origin != "person":
+        marks.append(f"from {belief.origin}")
+    if belief.disputed_by:
+        marks.append("disputed")
+    if belief.due:
+        marks.append(display.due(belief.due, now))
+    elif factors.stale:
+        marks.append("stale")
+    text = with_resolved_dates(belief.text, belief.first_seen)
+    quoted = json.dumps(one_line(text, 500), ensure_ascii=False)
     return f"- {quoted} ({', '.join(marks)}) [{belief.id}]"
 
 

@@ -21,13 +21,14 @@ from anamnesis.store.scope import Counters, Scope
 
 @dataclass(frozen=True)
 class Described:
-    """One row for each belief in every array. `last_seen` is Unix time."""
+    """One row for each belief in every array. `last_seen` and any `due` are Unix time."""
 
     beliefs: list[Belief]
     traits: BeliefTraits
     words: WordIndex
     confidence: Floats
     last_seen: NDArray[np.float64]
+    due: NDArray[np.float64]
     salience: Floats
 
 
@@ -84,6 +85,7 @@ class Describer:
             words,
             np.array([each.confidence for each in found], np.float32),
             np.array([each.last_seen.timestamp() for each in found]),
+            np.array([each.due.timestamp() if each.due else np.nan for each in found]),
             _salience(scope, found),
         )
 

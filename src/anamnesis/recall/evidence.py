@@ -1,10 +1,12 @@
 """Leads from a belief back to the words that it came from."""
 
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 
+from anamnesis.claims import Claim, is_local
 from anamnesis.errors import NotFound, no_such_belief
 from anamnesis.ids import tidy
-from anamnesis.records import Belief, Evidence, Scene, Transcript, Verdict, Why
+from anamnesis.records import Belief, Evidence, Message, Scene, Transcript, Verdict, Why
 from anamnesis.store import audit, beliefs, ledger, messages
 from anamnesis.store.scope import Scope
 from anamnesis.text import one_line
@@ -26,21 +28,9 @@ def why(scope: Scope, belief_id: str) -> Why:
     links = ledger.links_of(scope, held.id)
     claim_ids = [held.id, *(link.later for link in links if link.action == "merge")]
     claims = ledger.claims_by_id(scope, claim_ids)
-    quoted = messages.by_id(scope, (claim.message_id for claim in claims))
-    evidence = []
-    for claim in claims:
-        message, start, end = quoted[claim.message_id], claim.span.start, claim.span.end
-        evidence.append(
-            Evidence(
-                message.text[start:end],
-                message,
-                start,
-                end,
-                claim.origin,
-                claim.reader,
-                claim.statement.wording,
-            )
-        )
+    cited = (span for claim in claims for span in (claim.span, *claim.statement.leans_on))
+    quoted = messages.by_id(scope, {span.message_id for span in cited})
+    evidence = [each for claim in claims for each in _evidence(claim, quoted)]
 
     def visible(*belief_ids: str | None) -> list[Belief]:
         found = beliefs.by_id(scope, filter(None, belief_ids)).values()
@@ -71,6 +61,23 @@ def why(scope: Scope, belief_id: str) -> Why:
         verdicts,
         audit.about(scope, claim_ids),
     )
+
+
+def _evidence(claim: Claim, quoted: Mapping[str, Message]) -> Iterator[Evidence]:
+    """Its own quote, and then each span that it leans on."""
+    reader = "local" if is_local(claim.reader) else claim.reader
+    for span in (claim.span, *claim.statement.leans_on):
+        message, is_context = quoted[span.message_id], span != claim.span
+        yield Evidence(
+            quote=message.text[span.start : span.end],
+            message=message,
+            start=span.start,
+            end=span.end,
+            origin=message.origin if is_context else claim.origin,
+            reader=reader,
+            wording=None if is_context else claim.statement.wording,
+            is_context=is_context,
+        )
 
 
 def transcript(scope: Scope, conversation: str) -> Transcript:

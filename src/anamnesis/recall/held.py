@@ -27,10 +27,9 @@ class Selection:
     dimension: Dimension | None = None
 
     def admits(self, belief: Belief) -> bool:
-        if (belief.forgotten and not self.include_forgotten) or self.dimension not in (
-            None,
-            belief.dimension,
-        ):
+        if belief.retracted or (belief.forgotten and not self.include_forgotten):
+            return False
+        if self.dimension not in (None, belief.dimension):
             return False
         if self.as_of is None:
             return self.include_ended or belief.valid_to is None

@@ -122,4 +122,5 @@ def worth_confirming(held: Described, now: datetime) -> list[Belief]:
     fresh = freshness(held, now)
     # What passes in weeks has simply passed, and is not worth a question.
     costs = (held.traits.stakes @ STAKES) * (1 - held.traits.pace[:, 0])
-    return [held.beliefs[row] for row in np.argsort(-costs, kind="stable") if fresh[row] < STALE]
+    is_stale = (fresh < STALE) & np.isnan(held.due)
+    return [held.beliefs[row] for row in np.argsort(-costs, kind="stable") if is_stale[row]]

@@ -16,4 +16,5 @@ def freshness(held: Described, now: datetime) -> Floats:
     """The chance that each belief is still true, given only its kind and its last mention."""
     days = ((now.timestamp() - held.last_seen) // 86_400).astype(np.float32).clip(0)
     chances: Floats = (held.traits.pace * 0.5 ** (days[:, None] / HALF_LIFE_DAYS)).sum(axis=1)
-    return chances
+    # A dated plan stands until its day, and is over after it.
+    return np.where(np.isnan(held.due), chances, held.due >= now.timestamp()).astype(np.float32)

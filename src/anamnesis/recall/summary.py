@@ -9,7 +9,7 @@ from anamnesis.recall.graph import triples
 from anamnesis.recall.timeline import timeline
 from anamnesis.records import Belief, Stats
 from anamnesis.store import beliefs, ledger, messages
-from anamnesis.store.backlog import Backlog
+from anamnesis.store.backlog import Backlog, count_outdated
 from anamnesis.store.scope import Scope
 from anamnesis.vocabulary import DIMENSIONS
 
@@ -31,6 +31,7 @@ def stats(scope: Scope, held: Sequence[Belief], embedder: str) -> Stats:
         first_message=first,
         last_message=last,
         embedder=scope.counters.embedder or embedder,
+        outdated=count_outdated(scope),
     )
 
 
@@ -52,7 +53,7 @@ def belief_graph(scope: Scope) -> dict[str, Any]:
         cited[joined or claim.id][claim.message_id] = pointers[claim.message_id]
 
     held = sorted(
-        (each for each in beliefs.held(scope) if not each.forgotten),
+        (each for each in beliefs.held(scope) if not (each.forgotten or each.retracted)),
         key=lambda b: (b.first_seen, b.text),
     )
     current = [belief for belief in held if belief.valid_to is None]

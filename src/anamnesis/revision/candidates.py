@@ -54,6 +54,8 @@ class Candidates:
         ledger = self._ledger
         if earlier.id not in ledger.claims or ledger.outcome(earlier.id).joins:
             return False
+        if ledger.is_retracted(earlier):
+            return False
         ender = ledger.ender(earlier.id)
         return earlier.order < claim.order and (ender is None or ender.order >= claim.order)
 

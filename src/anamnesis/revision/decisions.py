@@ -1,11 +1,11 @@
 """The person's last word: forget, restore and replace. Each function makes a plan for `Reviser`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from typing import Literal
 
 from anamnesis import times
-from anamnesis.claims import Claim, Decision
+from anamnesis.claims import CORRECTIONS, Claim, Decision
 from anamnesis.errors import InvalidInput, no_such_belief
 from anamnesis.ids import tidy
 from anamnesis.revision.fold import Fold
@@ -27,11 +27,13 @@ def forget(fold: Fold, belief_id: str) -> Callable[[Write], str]:
 
 
 def restore(fold: Fold, belief_id: str) -> Callable[[Write], str]:
-    """Undoes a forget; failing that, whatever ended or disputes the belief."""
+    """Undoes a forget; failing that, a retraction, or whatever ended or disputes the belief."""
     ledger = fold.ledger
     belief_id = resolve(ledger, belief_id)
     if ledger.is_forgotten(belief_id):
         mark(fold, "unforget", belief_id)
+    elif ledger.is_retracted(claim := ledger.claims[belief_id]):
+        mark(fold, "keep", belief_id, until=claim.at)
     elif ledger.ender(belief_id) or ledger.disputers(belief_id):
         mark(fold, "keep", belief_id, until=max(claim.at for claim in ledger.claims.values()))
     return _audited("restore", belief_id)
@@ -45,6 +47,14 @@ def replace(fold: Fold, belief_id: str, by: str) -> Callable[[Write], str]:
     ender = next((claim for claim in mentions if claim.order > last.order), mentions[-1])
     fold.decide([replacement(fold.ledger, belief_id, ender)])
     return _audited("replace", belief_id, by)
+
+
+def retract(fold: Fold, claims: Iterable[Claim]) -> list[str]:
+    """Returns the ids of the claims. What the person has confirmed or corrected stays."""
+    ledger = fold.ledger
+    doomed = [each for each in claims if not (ledger.is_settled(each) or ledger.is_retracted(each))]
+    fold.decide([Decision("retract", each.span, _now(ledger, [each])) for each in doomed])
+    return sorted(each.id for each in doomed)
 
 
 def replacement(ledger: Ledger, belief_id: str, ender: Claim) -> Decision:
@@ -75,7 +85,7 @@ def mark(
 
 def _now(ledger: Ledger, mentions: list[Claim]) -> datetime:
     """The later decision stands, so this must be later even if the clock has not moved."""
-    last = ledger.last_decision(mentions, "forget", "unforget", "keep", "replace")
+    last = ledger.last_decision(mentions, *CORRECTIONS, "retract")
     return max(times.now(), last.at + timedelta(microseconds=1)) if last else times.now()
 
 

@@ -68,6 +68,9 @@ class Fold:
                 self._touched.add(first.id)
                 if decision.kind in ("keep", "replace"):
                     self._disturb(first, first)
+                if decision.kind in ("keep", "retract"):
+                    self._enqueue([claim])
+                    self._disturb(claim, claim)
         self._run()
 
     def erase(self, claim_ids: Collection[str]) -> None:
@@ -121,6 +124,8 @@ class Fold:
                 self._settle(claim, self._outcome(claim))
 
     def _outcome(self, claim: Claim) -> Outcome:
+        if self.ledger.is_retracted(claim):
+            return Outcome()
         candidates = []
         for verdict in self.verdicts(self._candidates.before(claim), claim):
             mentions = self._mentions_before(verdict.earlier, claim)

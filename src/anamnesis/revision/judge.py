@@ -7,7 +7,7 @@ from typing import Protocol
 from anamnesis.claims import OBSERVER, Claim
 from anamnesis.models.encoder import encoder
 from anamnesis.models.language import is_foreign
-from anamnesis.models.pairs import INDEPENDENT, REPLACES, SAME, compare
+from anamnesis.models.pairs import INDEPENDENT, PARTLY, REPLACES, SAME, compare
 from anamnesis.models.runtime import Floats
 from anamnesis.records import Verdict
 from anamnesis.vocabulary import Ruling
@@ -48,12 +48,13 @@ def _plain(text: str) -> str:
 
 def _ruling(chances: Floats) -> tuple[Ruling, float]:
     heads = encoder("judge").heads
-    order: tuple[tuple[Ruling, int], ...] = (
-        ("same", SAME),
-        ("replaces", REPLACES),
-        ("unsure", REPLACES),
-    )
-    for ruling, column in order:
-        if chances[column] >= heads[f"threshold.{ruling}"][0]:
-            return ruling, round(float(chances[column]), 3)
+    # A change to one part of a belief disputes it, and does not end the rest.
+    in_order: dict[Ruling, float] = {
+        "same": chances[SAME],
+        "replaces": chances[REPLACES],
+        "unsure": chances[REPLACES] + chances[PARTLY],
+    }
+    for ruling, chance in in_order.items():
+        if chance >= heads[f"threshold.{ruling}"][0]:
+            return ruling, round(float(chance), 3)
     return "independent", round(float(chances[INDEPENDENT]), 3)

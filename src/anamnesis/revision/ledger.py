@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from anamnesis.claims import Claim, Decision, Outcome, Span
+from anamnesis.claims import CORRECTIONS, REMEMBERED, Claim, Decision, Outcome, Span
 
 _NOTHING = Outcome()
 
@@ -22,6 +22,7 @@ class Ledger:
         self.successors = dict(successors)
         self.claims: dict[str, Claim] = {}
         self._in_message: dict[str, set[str]] = defaultdict(set)
+        self._leaning: dict[str, set[str]] = defaultdict(set)
         self._outcomes: dict[str, Outcome] = {}
         self._done_to: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._decisions: dict[str, list[Decision]] = defaultdict(list)
@@ -36,6 +37,8 @@ class Ledger:
     def add(self, claim: Claim) -> None:
         self.claims[claim.id] = claim
         self._in_message[claim.message_id].add(claim.id)
+        for span in claim.statement.leans_on:
+            self._leaning[span.message_id].add(claim.id)
 
     def knows(self, claim_id: str) -> bool:
         return claim_id in self.claims or claim_id in self.successors
@@ -47,7 +50,10 @@ class Ledger:
         return claim_id
 
     def remove(self, claim_id: str) -> None:
-        self._in_message[self.claims.pop(claim_id).message_id].remove(claim_id)
+        claim = self.claims.pop(claim_id)
+        self._in_message[claim.message_id].remove(claim_id)
+        for span in claim.statement.leans_on:
+            self._leaning[span.message_id].discard(claim_id)
 
     def decide(self, decision: Decision) -> None:
         self._decisions[decision.span.message_id].append(decision)
@@ -90,6 +96,14 @@ class Ledger:
     def quoting(self, span: Span) -> list[Claim]:
         return [claim for claim in self.in_message(span.message_id) if claim.span.overlaps(span)]
 
+    def drawing_on(self, message_id: str) -> list[Claim]:
+        """The claims that quote the message, or lean on it."""
+        found = self._in_message.get(message_id, set()) | self._leaning.get(message_id, set())
+        return [self.claims[each] for each in found]
+
+    def citing(self, span: Span) -> list[Claim]:
+        return [claim for claim in self.drawing_on(span.message_id) if claim.cites(span)]
+
     def means(self, span: Span, claim: Claim) -> bool:
         """Whether a decision on the span is about the claim. The same words may hold two facts."""
         if self.knows(span.claim_id):
@@ -111,6 +125,21 @@ class Ledger:
     def is_forgotten(self, belief_id: str) -> bool:
         decision = self.last_decision(self.mentions(belief_id), "forget", "unforget")
         return decision is not None and decision.kind == "forget"
+
+    def is_retracted(self, claim: Claim) -> bool:
+        """A retraction is of one reader's claim, and never passes to another on the same words."""
+        made = self._decisions.get(claim.message_id, ())
+        own = [d for d in made if d.span.claim_id == claim.id and d.kind in ("retract", "keep")]
+        return bool(own) and max(own, key=lambda decision: decision.at).kind == "retract"
+
+    def is_settled(self, claim: Claim) -> bool:
+        """Whether the person has confirmed or corrected the belief that the claim is part of."""
+        mentions = self.mentions(self.belief_id(claim.id))
+        return (
+            any(each.reader == REMEMBERED and each.origin == "person" for each in mentions)
+            or self.last_decision(mentions, *CORRECTIONS) is not None
+            or any(made.by and self.means(made.by, claim) for made in self.replacements)
+        )
 
     def kept_until(self, mentions: Iterable[Claim]) -> datetime | None:
         decision = self.last_decision(mentions, "keep")

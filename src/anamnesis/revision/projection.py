@@ -1,6 +1,6 @@
 """A belief, as its claims and their links make it."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import prod
 
 from anamnesis.claims import Claim
@@ -19,6 +19,7 @@ def belief_of(ledger: Ledger, claim_id: str) -> Belief | None:
     with_triple = next(
         (each.statement for each in mentions if each.statement.relation), first.statement
     )
+    due = next((each.statement.due for each in mentions if each.statement.due), None)
     return Belief(
         id=claim_id,
         text=first.statement.text,
@@ -37,12 +38,14 @@ def belief_of(ledger: Ledger, claim_id: str) -> Belief | None:
         relation=with_triple.relation,
         object=with_triple.object,
         project=first.statement.project,
+        due=due.end - timedelta(microseconds=1) if due else None,
+        retracted=ledger.is_retracted(first),
     )
 
 
 def _valid_from(ledger: Ledger, first: Claim) -> datetime:
     stated = first.statement.stated
-    if stated is None:
+    if stated is None or stated.kind == "due":
         return first.at
     # A belief never begins before those that it ended are over.
     changes = [

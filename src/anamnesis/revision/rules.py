@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from anamnesis.claims import Claim, Outcome
+from anamnesis.dates import tells_of_the_past
 from anamnesis.records import Verdict
 
 
@@ -23,7 +24,11 @@ class Candidate:
 
 def outcome_of(claim: Claim, candidates: Sequence[Candidate], replaced: Collection[str]) -> Outcome:
     """`replaced` are the beliefs that the claim was explicitly said to end."""
-    candidates = [each for each in candidates if each.first.id not in replaced]
+    candidates = [
+        each
+        for each in candidates
+        if each.first.id not in replaced and not _is_another_occasion(each, claim)
+    ]
     restated = [each for each in candidates if each.verdict.ruling == "same"]
     joined = max(restated, key=lambda each: each.verdict.confidence, default=None)
     ends, disputes = set(replaced), set[str]()
@@ -33,10 +38,29 @@ def outcome_of(claim: Claim, candidates: Sequence[Candidate], replaced: Collecti
         # The joined belief has been weighed against this one, and saying it again adds nothing.
         if joined and each.first.order < joined.first.order and not _is_promoted(joined, claim):
             continue
-        is_testimony = any(mention.origin == "person" for mention in each.mentions)
-        may_end = claim.origin == "person" or not is_testimony
-        (ends if each.verdict.ruling == "replaces" and may_end else disputes).add(each.first.id)
+        if each.verdict.ruling == "replaces" and _may_end(each, claim):
+            ends.add(each.first.id)
+        else:
+            disputes.add(each.first.id)
     return Outcome(joined.first.id if joined else None, frozenset(ends), frozenset(disputes))
+
+
+def _may_end(held: Candidate, claim: Claim) -> bool:
+    """Whatever may not end a belief can still dispute it."""
+    is_testimony = any(mention.origin == "person" for mention in held.mentions)
+    if is_testimony and claim.origin != "person":
+        return False
+    if claim.misdated and not held.mentions[-1].misdated:
+        return False
+    # A plan can take the place of another plan, but not of what is true now.
+    is_only_a_plan = claim.statement.due and not tells_of_the_past(claim.statement.meaning)
+    return not is_only_a_plan or held.first.statement.due is not None
+
+
+def _is_another_occasion(held: Candidate, claim: Claim) -> bool:
+    """ "I fly to Oslo tomorrow" is a new plan each time that it is said."""
+    due, held_due = claim.statement.due, held.first.statement.due
+    return bool(due and held_due and held_due.end <= claim.at)
 
 
 def _is_promoted(joined: Candidate, claim: Claim) -> bool:
@@ -59,4 +83,4 @@ def _is_shielded(held: Candidate, claim: Claim) -> bool:
 def moment_of_change(last_mention: Claim, ender: Claim) -> datetime:
     """When the ender says that it happened, unless the person still held to the old belief then."""
     stated = ender.statement.stated
-    return stated.start if stated and stated.start >= last_mention.at else ender.at
+    return stated.start if stated and last_mention.at <= stated.start <= ender.at else ender.at

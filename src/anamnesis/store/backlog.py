@@ -1,17 +1,27 @@
 """Which messages a reader has still to read."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from sqlalchemy import exists, func, tuple_
 
-from anamnesis.store.messages import ORDER, REMEMBERED, Turn, known_ids, select_turns, turn_of
+from anamnesis.claims import FORMER_LOCAL, LOCAL, REMEMBERED
+from anamnesis.store.messages import ORDER, Turn, known_ids, select_turns, turn_of
 from anamnesis.store.schema import messages, readings
-from anamnesis.store.scope import Condition, Scope, Write
+from anamnesis.store.scope import AnyRow, Condition, Scope, Write, chunks
 
-LOCAL = "local"
 _OWN = (readings.c.user_id == messages.c.user_id) & (readings.c.message_id == messages.c.id)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """That a reader has read a message. `schema.readings` says what each field holds."""
+
+    message_id: str
+    result: str
+    upto: int | None
+    chance: float | None
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,8 @@ class Backlog:
         done = (readings.c.reader == self.reader) & (readings.c.result != "partly")
         if not self.again:
             done |= readings.c.result == "read"
+            if self.reader == LOCAL:
+                done |= readings.c.reader.in_(FORMER_LOCAL)
         # Another's notes need no LLM: each line of them is a statement already.
         is_own = messages.c.origin == "person"
         is_readable = messages.c.origin != "assistant" if self.reader == LOCAL else is_own
@@ -60,20 +72,31 @@ class Backlog:
         rows = scope.among(begun, readings.c.message_id, pending)
         return pending | {row.message_id: row.upto for row in rows}
 
-    def mark(self, write: Write, marks: Sequence[tuple[str, str, int | None]]) -> None:
-        """Each is a message's id, the result of reading it, and how far the reader came."""
-        for message_id, _, upto in marks:
-            if upto is not None:
-                mine = (readings.c.message_id == message_id) & (readings.c.reader == self.reader)
-                write.delete(readings, mine)
-            write.audit("read", message_id)
-        write.insert(
-            readings,
-            (
-                {"message_id": message_id, "reader": self.reader, "result": result, "upto": upto}
-                for message_id, result, upto in marks
-            ),
-        )
+    def prospects(self, scope: Scope) -> list[AnyRow]:
+        """Each waiting message's id, conversation, time, `opening` and any local `chance`."""
+        local = readings.alias()
+        own = (local.c.user_id == messages.c.user_id) & (local.c.message_id == messages.c.id)
+        opening = func.substr(messages.c.text, 1, 400).label("opening")
+        columns = (messages.c.id, messages.c.conversation, messages.c.at, opening, local.c.chance)
+        query = scope.select(messages, *columns).outerjoin(local, own & (local.c.reader == LOCAL))
+        return list(scope.run(query.where(self._waiting())))
+
+    def mark(self, write: Write, marks: Sequence[Mark]) -> None:
+        in_parts = [mark.message_id for mark in marks if mark.upto is not None]
+        for some in chunks(in_parts):
+            write.delete(
+                readings, readings.c.message_id.in_(some), readings.c.reader == self.reader
+            )
+        write.insert(readings, (asdict(mark) | {"reader": self.reader} for mark in marks))
+        for mark in marks:
+            write.audit("read", mark.message_id)
+
+
+def count_outdated(scope: Scope) -> int:
+    """The messages that only an older local reader has read."""
+    read = exists().where(_OWN, readings.c.result == "read")
+    read_since = exists().where(_OWN, readings.c.reader.not_in(FORMER_LOCAL))
+    return scope.count(messages, read, ~read_since)
 
 
 def every_mark(scope: Scope) -> list[dict[str, Any]]:

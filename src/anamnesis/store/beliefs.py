@@ -22,7 +22,7 @@ def _belief(row: AnyRow) -> Belief:
 
 
 def held(scope: Scope, known_at: datetime | None = None) -> list[Belief]:
-    """All that the memory holds, or held at `known_at`, ended and forgotten beliefs included."""
+    """All that the memory holds, or held at `known_at`, whatever has become of each belief."""
     query = _select(scope)
     if known_at is None:
         query = query.where(beliefs.c.retired_at.is_(None))
@@ -46,7 +46,7 @@ def by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Belief]:
 
 
 def count(scope: Scope) -> int:
-    return scope.count(beliefs, beliefs.c.retired_at.is_(None))
+    return scope.count(beliefs, beliefs.c.retired_at.is_(None), ~beliefs.c.retracted)
 
 
 def record(write: Write, latest: Mapping[str, Belief | None]) -> None:

@@ -17,7 +17,13 @@ from anamnesis.store.columns import Moment, Vector
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope, Write, user_id
 
-FORMAT, VERSION = "anamnesis-dump", 1
+FORMAT, VERSION = "anamnesis-dump", 2
+_ADDED_IN_VERSION_2: dict[str, dict[str, Any]] = {
+    "messages": {"misdated": False},
+    "readings": {"chance": None},
+    "claims": {"leans_on": None},
+    "beliefs": {"due": None, "retracted": False},
+}
 Record = dict[str, Any]
 
 
@@ -64,14 +70,17 @@ def _decode(column: Column[Any], value: Any) -> Any:
 def rows_of(records: Iterable[Any]) -> Iterator[tuple[str, Record]]:
     """(table, row) pairs. Ends with an error unless the dump is whole."""
     lines = iter(records)
-    if next(lines).get("version") != VERSION:
+    version = next(lines).get("version")
+    if version not in (1, VERSION):
         raise UnreadableHistory("The dump is from a newer release. Upgrade anamnesis-recall.")
+    lacking = _ADDED_IN_VERSION_2 if version == 1 else {}
     for count, line in enumerate(lines):
         if line == {"rows": count}:
             return
         try:
             table = schema.DUMPED[line["table"]]
-            row = {each.name: _decode(each, line["row"][each.name]) for each in table.columns}
+            values = lacking.get(table.name, {}) | line["row"]
+            row = {each.name: _decode(each, values[each.name]) for each in table.columns}
         except (KeyError, TypeError, ValueError):
             break
         yield table.name, row

@@ -1,10 +1,11 @@
 """The only statements that destroy what a person said."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
+from anamnesis.claims import Span
 from anamnesis.records import Message
-from anamnesis.store import schema, tombstones
+from anamnesis.store import ledger, schema, tombstones
 from anamnesis.store.messages import NOTES
 from anamnesis.store.schema import beliefs, conversations, messages
 from anamnesis.store.scope import Write, chunks
@@ -42,6 +43,17 @@ def erase_claims(write: Write, ids: Collection[str]) -> None:
         if kept != listed:
             write.update(beliefs, beliefs.c.disputed_by == listed, disputed_by=kept)
     _rewritten(write)
+
+
+def erase_withdrawn(write: Write, blanks: Sequence[Span]) -> None:
+    """Claims that a re-read has set aside are kept for their ids, and may repeat these words."""
+    query = write.select(messages, messages.c.conversation)
+    blanked = {span.message_id for span in blanks}
+    names = {row.conversation for row in write.among(query, messages.c.id, blanked)}
+    nearby = write.among(write.select(messages, messages.c.id), messages.c.conversation, names)
+    withdrawn = ledger.withdrawn_claims(write, [row.id for row in nearby])
+    if doomed := {each.id for each in withdrawn if any(map(each.cites, blanks))}:
+        erase_claims(write, doomed)
 
 
 def rewrite(write: Write, changed: Iterable[Message], titles: Mapping[str, str]) -> None:

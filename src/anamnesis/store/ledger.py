@@ -1,5 +1,6 @@
 """Claims, the verdicts on them, what they did, and the person's decisions."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -7,45 +8,69 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anamnesis import ids
-from anamnesis.claims import Claim, Decision, Outcome, Span, StatedDate, Statement
+from anamnesis.claims import Claim, Decision, Outcome, Span, Statement
+from anamnesis.dates import StatedDate, without_resolved_dates
 from anamnesis.records import Verdict
 from anamnesis.store.schema import claims, decisions, links, messages, verdicts
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
 from anamnesis.store.vectors import pack, unpack
 
 Vectors = NDArray[np.float32]
-_STATEMENT = [name for name in Statement.__dataclass_fields__ if name != "stated"]
+_STATEMENT = [name for name in Statement.__dataclass_fields__ if name not in ("stated", "leans_on")]
 _SPAN = list(Span.__dataclass_fields__)
 _VERDICT = list(Verdict.__dataclass_fields__)
 
 
 def _select_claims(scope: Scope) -> AnySelect:
     own_message = (messages.c.user_id == claims.c.user_id) & (messages.c.id == claims.c.message_id)
-    place = (claims.c.id, claims.c.message_id, messages.c.at, messages.c.position)
-    names = (
-        "origin",
-        "reader",
-        "checksum",
-        *_STATEMENT,
-        "stated_kind",
-        "stated_start",
-        "stated_end",
-        "embedding",
-    )
-    return scope.select(claims, *place, *(claims.c[name] for name in names)).join(
-        messages, own_message
-    )
+    place = (messages.c.at, messages.c.position, messages.c.misdated)
+    return scope.select(claims, claims, *place).join(messages, own_message)
 
 
 def _claim(row: AnyRow) -> Claim:
-    values = list(row)
-    stated = StatedDate(*values[-4:-1]) if values[-4] else None
-    return Claim(*values[:7], Statement(*values[7:-4], stated))  # type: ignore[call-arg]
+    statement = Statement(
+        start=row.start,
+        end=row.end,
+        text=row.text,
+        dimension=row.dimension,
+        confidence=row.confidence,
+        subject=row.subject,
+        relation=row.relation,
+        object=row.object,
+        project=row.project,
+        wording=row.wording,
+        english=row.english,
+        stated=row.stated_kind and StatedDate(row.stated_kind, row.stated_start, row.stated_end),
+        leans_on=tuple(Span(*each) for each in json.loads(row.leans_on)) if row.leans_on else (),
+    )
+    return Claim(
+        id=row.id,
+        message_id=row.message_id,
+        at=row.at,
+        position=row.position,
+        origin=row.origin,
+        reader=row.reader,
+        checksum=row.checksum,
+        statement=statement,
+        misdated=row.misdated,
+    )
+
+
+def claims_in(scope: Scope, message_id: str) -> list[Claim]:
+    own = claims.c.message_id == message_id
+    rows = scope.run(_select_claims(scope).where(own, claims.c.successor.is_(None)))
+    return sorted(map(_claim, rows), key=lambda claim: claim.order)
+
+
+def withdrawn_claims(scope: Scope, message_ids: Iterable[str]) -> list[Claim]:
+    """Those of these messages that a re-read has set aside."""
+    query = _select_claims(scope).where(claims.c.successor.is_not(None))
+    return [_claim(row) for row in scope.among(query, claims.c.message_id, message_ids)]
 
 
 def all_claims(scope: Scope) -> tuple[list[Claim], Vectors]:
     rows = scope.run(_select_claims(scope).where(claims.c.successor.is_(None))).all()
-    return [_claim(row) for row in rows], unpack(b"".join(row[-1] for row in rows))
+    return [_claim(row) for row in rows], unpack(b"".join(row.embedding for row in rows))
 
 
 def claims_by_id(scope: Scope, claim_ids: Iterable[str]) -> list[Claim]:
@@ -71,6 +96,7 @@ def add_claims(write: Write, embedder: str, added: Iterable[tuple[Claim, Vectors
     rows = []
     for claim, vector in added:
         stated = claim.statement.stated
+        cited = [[each.message_id, each.start, each.end] for each in claim.statement.leans_on]
         rows.append(
             {
                 name: getattr(claim, name)
@@ -78,6 +104,7 @@ def add_claims(write: Write, embedder: str, added: Iterable[tuple[Claim, Vectors
             }
             | {name: getattr(claim.statement, name) for name in _STATEMENT}
             | {f"stated_{name}": getattr(stated, name, None) for name in ("kind", "start", "end")}
+            | {"leans_on": json.dumps(cited) if cited else None}
             | {"embedder": embedder, "embedding": pack(vector)}
         )
     write.insert(claims, rows)
@@ -101,7 +128,7 @@ def unembedded(scope: Scope, embedder: str) -> list[tuple[str, str]]:
     """The id and text of each claim whose vector is another embedder's."""
     query = scope.select(claims, claims.c.id, claims.c.text, claims.c.english)
     rows = scope.run(query.where(claims.c.embedder != embedder))
-    return [(row.id, row.english or row.text) for row in rows]
+    return [(row.id, without_resolved_dates(row.english or row.text)) for row in rows]
 
 
 def set_embeddings(write: Write, embedder: str, vectors: Mapping[str, Vectors]) -> None:

@@ -1,19 +1,21 @@
 """Conversations and their messages."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from datetime import datetime
+from dataclasses import dataclass, fields, replace
+from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, func, select, tuple_
 
+from anamnesis import times
+from anamnesis.claims import REMEMBERED
 from anamnesis.records import Message
 from anamnesis.store.schema import claims, conversations, links, messages
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
 
-REMEMBERED = "remember"
-"""The source of a statement given to `remember`, which is a conversation of its own."""
 NOTES = "notes:"
 """Begins the name of a conversation that holds notes."""
+CLOCK_SLACK = timedelta(days=1)
+"""A time with no zone is read as UTC, and so can be some hours ahead."""
 
 _FIELDS = [each.name for each in fields(Message)]
 # Built once, since building it takes a tenth of a search.
@@ -31,14 +33,25 @@ class Turn:
     position: int
     title: str = ""
     labels: str | None = None
+    misdated: bool = False
+
+
+def dated_credibly(turn: Turn) -> Turn:
+    """A message cannot have been said in the future, so one that claims to be is dated now."""
+    now = times.now()
+    if turn.message.at <= now + CLOCK_SLACK:
+        return turn
+    return replace(turn, message=replace(turn.message, at=now), misdated=True)
 
 
 def select_turns(scope: Scope) -> AnySelect:
-    return scope.select(messages, *(messages.c[name] for name in (*_FIELDS, "position", "labels")))
+    names = (*_FIELDS, "position", "labels", "misdated")
+    return scope.select(messages, *(messages.c[name] for name in names))
 
 
 def turn_of(row: AnyRow) -> Turn:
-    return Turn(Message(*row[:-2]), row[-2], labels=row[-1])
+    message = Message(*row[: len(_FIELDS)])
+    return Turn(message, row.position, labels=row.labels, misdated=row.misdated)
 
 
 def add(write: Write, turns: Sequence[Turn]) -> None:
@@ -52,7 +65,7 @@ def add(write: Write, turns: Sequence[Turn]) -> None:
         messages,
         (
             {name: getattr(turn.message, name) for name in _FIELDS}
-            | {"position": turn.position, "labels": turn.labels}
+            | {"position": turn.position, "labels": turn.labels, "misdated": turn.misdated}
             for turn in turns
         ),
     )
@@ -101,17 +114,27 @@ def titles(scope: Scope, names: Iterable[str] | None = None) -> dict[str, str]:
     return {row.id: row.title for row in rows}
 
 
-def earlier_words(scope: Scope, turn: Turn, limit: int) -> list[str]:
+def turns_before(scope: Scope, turn: Turn, limit: int) -> list[Message]:
+    """The latest in its conversation, oldest first."""
+    rows = scope.run(_before(select_turns(scope), turn, limit)).all()
+    return [turn_of(row).message for row in reversed(rows)]
+
+
+def openings_before(scope: Scope, turn: Turn, limit: int) -> list[str]:
     """How the person's turns before this one begin, oldest first."""
+    query = scope.select(messages, func.substr(messages.c.text, 1, 600))
+    # The concatenation keeps SQLite on the conversation's index rather than the role's.
+    query = query.where(messages.c.role + "" == "user")
+    return list(scope.run(_before(query, turn, limit)).scalars())[::-1]
+
+
+def _before(query: AnySelect, turn: Turn, limit: int) -> AnySelect:
     message = turn.message
-    query = scope.select(messages, func.substr(messages.c.text, 1, 600)).where(
+    query = query.where(
         messages.c.conversation == message.conversation,
-        # The concatenation keeps SQLite on the conversation's index rather than the role's.
-        messages.c.role + "" == "user",
         tuple_(*ORDER) < (message.at, turn.position, message.id),
     )
-    latest = scope.run(query.order_by(*(column.desc() for column in ORDER)).limit(limit))
-    return list(latest.scalars())[::-1]
+    return query.order_by(*(column.desc() for column in ORDER)).limit(limit)
 
 
 def extent(scope: Scope) -> tuple[int, int, datetime | None, datetime | None]:

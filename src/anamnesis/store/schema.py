@@ -14,12 +14,13 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     text,
 )
 
 from anamnesis.store.columns import Moment, Vector
 
-VERSION = "0001"
+VERSION = "0002"
 metadata = MetaData()
 
 
@@ -29,6 +30,10 @@ def _key(name: str, kind: Any = Text) -> Column[Any]:
 
 def _required(name: str, kind: Any = Text) -> Column[Any]:
     return Column(name, kind, nullable=False)
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default=false())
 
 
 def _refers(column: str, table: str) -> ForeignKeyConstraint:
@@ -71,6 +76,7 @@ messages = Table(
     _required("origin"),
     _required("attachments"),
     Column("labels", Text),  # JSON: what another tool knew of a note that is one statement.
+    _flag("misdated"),  # It came with a time in the future, and `at` is when it was stored.
     _refers("conversation", "conversations"),
     CheckConstraint("role IN ('user', 'assistant')", name="known_role"),
     Index("messages_by_conversation", "user_id", "conversation", "at", "position"),
@@ -99,6 +105,7 @@ readings = Table(
     _key("reader"),
     _required("result"),
     Column("upto", BigInteger),  # How far a reader came that reads in parts.
+    Column("chance", Double),  # That the message holds a fact, by the local reader.
     _refers("message_id", "messages"),
 )
 
@@ -129,6 +136,7 @@ claims = Table(
     _required("embedder"),
     _required("embedding", LargeBinary),
     Column("successor", Text),  # A later reader's claim on the same words, which counts instead.
+    Column("leans_on", Text),  # JSON: [message id, start, end] of each other span that it cites.
     _refers("message_id", "messages"),
     CheckConstraint('0 <= start AND start < "end"', name="quote_is_not_empty"),
     Index("claims_by_span", "user_id", "message_id", "start", "end"),
@@ -203,6 +211,8 @@ beliefs = Table(
     Column("relation", Text),
     Column("object", Text),
     Column("project", Text),
+    Column("due", Moment),
+    _flag("retracted"),
     _refers("id", "claims"),
     CheckConstraint("valid_to IS NULL OR valid_from <= valid_to", name="interval_runs_forward"),
     Index(

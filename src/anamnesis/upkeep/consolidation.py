@@ -8,7 +8,8 @@ from itertools import groupby
 
 from anamnesis import times
 from anamnesis.claims import CONSOLIDATOR, Claim, Statement
-from anamnesis.ingest.learning import add_claims, claim_of
+from anamnesis.ingest.learning import claim_of
+from anamnesis.ingest.succession import add_claims
 from anamnesis.providers.api import BadReply, Prompt
 from anamnesis.providers.llm import Llm
 from anamnesis.recall.described import Described

@@ -32,9 +32,9 @@ def _broken_invariants(scope: Scope) -> Iterator[Finding]:
     held = Ledger(ledger.all_claims(scope)[0], outcomes, ledger.all_decisions(scope), {})
     claims = held.claims
 
-    quoted = messages.by_id(scope, {claim.message_id for claim in claims.values()})
+    quoted = messages.by_id(scope, {each for c in claims.values() for each in c.message_ids})
     for claim in claims.values():
-        if claim.span.checksum(quoted[claim.message_id].text) != claim.checksum:
+        if not claim.is_borne_out(quoted):
             remedy = f"Restore a dump, or run `anamnesis erase {claim.id}`."
             yield Finding("quotes", f"The message of belief {claim.id} lacks its quote.", remedy)
 

@@ -100,9 +100,12 @@ def get_unread_batch(memory: Mine) -> UnreadBatch | None:
 
 @api.post("/unread/{batch_id}")
 def submit_claims(
-    memory: Mine, batch_id: str, claims: Annotated[list[dict[str, Any]], Body(embed=True)]
+    memory: Mine,
+    batch_id: str,
+    claims: Annotated[list[dict[str, Any]], Body(embed=True)],
+    retract: Annotated[list[str] | None, Body()] = None,
 ) -> ImportReport:
-    return memory.submit_claims(batch_id, claims)
+    return memory.submit_claims(batch_id, claims, retract=retract or ())
 
 
 @api.get("/self", name="self")

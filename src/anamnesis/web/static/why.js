@@ -12,6 +12,8 @@ function facts(belief) {
   const from = day(belief.valid_from);
   const tags = [
     belief.forgotten && "forgotten",
+    belief.retracted && "retracted",
+    belief.due && `${new Date(belief.due) < new Date() ? "past: was due" : "due"} by ${day(belief.due)}`,
     belief.disputed_by.length > 0 && "disputed",
     belief.origin !== "person" && `from ${belief.origin}`,
   ];
@@ -71,7 +73,7 @@ function corrections(belief) {
     !belief.valid_to && !belief.forgotten && ask("What is true now?", "Correct", correct),
     el(
       "div.row",
-      (belief.valid_to || belief.forgotten) && decide("Restore", "restore"),
+      (belief.valid_to || belief.forgotten || belief.retracted) && decide("Restore", "restore"),
       !belief.forgotten && decide("Forget", "forget"),
       action("Erase", erase, "danger"),
     ),
@@ -83,7 +85,8 @@ export async function showWhy(id) {
   const { belief } = why;
   const place = ({ message }, name) =>
     el("p.quiet", [day(message.at), message.source, name].filter(Boolean).join(" · "));
-  const again = why.evidence.slice(1).slice(-10);
+  const again = why.evidence.filter((each) => !each.is_context).slice(1).slice(-10);
+  const context = why.evidence.filter((each) => each.is_context).slice(0, 10);
   const verdict = (each) => el("p.quiet", `Ruled “${each.ruling}” by ${each.judge}, at ${each.confidence.toFixed(2)}`);
   const content = el(
     "div",
@@ -92,6 +95,7 @@ export async function showWhy(id) {
     el("p.quiet", `${title(belief.dimension)}, confidence ${belief.confidence.toFixed(2)}, `, facts(belief)),
     corrections(belief),
     section("Said", [place(scene.evidence, scene.title), scene.messages.map((each) => turn(each, scene.evidence))]),
+    section("Leans on", context.map((each) => turn(each.message, each))),
     section("Said again", again.map((each) => [place(each), turn(each.message, each)])),
     section("Replaced", why.replaced.map(beliefButton)),
     section("Replaced by", why.replaced_by ? [beliefButton(why.replaced_by)] : []),
