@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from anamnesis import Memory, times
-from anamnesis.ingest.indexing import passages_of
-from anamnesis.ingest.learning import live_turn
+from anamnesis.index.indexing import passages_of
+from anamnesis.jobs.learning import live_message
 from anamnesis.models.embedder import embedder
 from anamnesis.models.runtime import unit
 from anamnesis.store import messages, passages
@@ -31,7 +31,7 @@ def _load(store: Store, rows: list[tuple[str, Passage]]) -> list[str]:
     for start in range(0, len(rows), BATCH):
         some = rows[start : start + BATCH]
         turns = [
-            live_turn(text, "person", times.now(), "live", f"c{(start + n) // 20}")
+            live_message(text, "person", times.now(), "live", f"c{(start + n) // 20}")
             for n, (text, _) in enumerate(some)
         ]
         indexed = [
@@ -52,7 +52,7 @@ def _rows(chats: list[datasets.Chat]) -> list[tuple[str, Passage]]:
     """Real turns. Each repeat of one has its vector moved a little, so that none ties."""
     texts = [line["text"][:900] for chat in chats for line in chat.lines]
     found = passages_of(
-        [live_turn(t, "person", times.now(), "live", "c").message for t in texts], "english"
+        [live_message(t, "person", times.now(), "live", "c").message for t in texts], "english"
     )
     noise = np.random.default_rng(0).normal(0, 0.02, (ROWS, 384))
     return [

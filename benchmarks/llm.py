@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from anamnesis.ingest.learning import live_turn
+from anamnesis.jobs.learning import live_message
 from anamnesis.models.hub import Published
 from anamnesis.providers.presets import PRICES, PRICES_DATE
 from anamnesis.reading import local
@@ -22,7 +22,7 @@ TOKENIZER = Published("openai-community/gpt2", "main", "tokenizer.json", 1)
 def _local_claims(lines: list[Line]) -> dict[str, list[dict]]:
     """By how their message begins. The played provider replies with these."""
     own = (each["text"] for each in lines if each["role"] == "user")
-    pages = [local.Page(live_turn(text, "person", START, "live", "c").message) for text in own]
+    pages = [local.Page(live_message(text, "person", START, "live", "c").message) for text in own]
     named = ("text", "dimension", "confidence", "subject", "relation", "object", "project")
     return {
         _opening(reading.message.text): [

@@ -11,10 +11,10 @@ from statistics import mean
 import numpy as np
 
 from anamnesis import Memory, times
+from anamnesis.index.held import Selection
+from anamnesis.index.snapshot import Snapshot
 from anamnesis.models.embedder import embedder
-from anamnesis.recall import omission
-from anamnesis.recall.described import Described
-from anamnesis.recall.held import Selection
+from anamnesis.query import omission
 from benchmarks import datasets
 from benchmarks.common import imported, load, scratch, show
 from benchmarks.reading import cited, matching
@@ -76,14 +76,14 @@ def _prefeval(data: Path, folder: Path) -> Iterator[Trial]:
         yield Trial(memory, tasks, times.now())
 
 
-def _described(trial: Trial) -> Described:
+def _described(trial: Trial) -> Snapshot:
     return trial.memory._describer.described(Selection(), "english")
 
 
-Recaller = Callable[[Trial, Described, str], list[str]]
+Recaller = Callable[[Trial, Snapshot, str], list[str]]
 
 
-def _product(trial: Trial, _: Described, request: str) -> list[str]:
+def _product(trial: Trial, _: Snapshot, request: str) -> list[str]:
     return [belief.id for belief in trial.memory.recall(request, limit=5).beliefs]
 
 
@@ -91,12 +91,12 @@ def _nearest(vectors: np.ndarray, request: str) -> np.ndarray:
     return np.argsort(-vectors @ embedder("english").embed(request))[:5]
 
 
-def _vectors(_: Trial, held: Described, request: str) -> list[str]:
+def _vectors(_: Trial, held: Snapshot, request: str) -> list[str]:
     return [held.beliefs[row].id for row in _nearest(held.traits.vectors, request)]
 
 
 def _without(factor: str | None) -> Recaller:
-    def recaller(trial: Trial, held: Described, request: str) -> list[str]:
+    def recaller(trial: Trial, held: Snapshot, request: str) -> list[str]:
         if not (weighed := omission.weigh(held, request, "english", trial.now)):
             return []
         factors = {k: np.ones_like(v) if k == factor else v for k, v in weighed.factors.items()}
@@ -112,7 +112,7 @@ def _without(factor: str | None) -> Recaller:
     return recaller
 
 
-def _scores(trials: list[tuple[Trial, Described]], recaller: Recaller) -> tuple[float, float]:
+def _scores(trials: list[tuple[Trial, Snapshot]], recaller: Recaller) -> tuple[float, float]:
     needed, silent = [], []
     for trial, held in trials:
         for request, needs in trial.tasks:

@@ -8,8 +8,8 @@ import numpy as np
 
 from anamnesis.models.embedder import embedder
 from anamnesis.models.runtime import softmax
-from anamnesis.recall.search import Search
-from anamnesis.recall.signals import WEIGHTS, parse, signals
+from anamnesis.query.search import Search
+from anamnesis.query.signals import WEIGHTS, parse, signals
 from anamnesis.store import messages
 from anamnesis.store.database import Database, Store
 from anamnesis.store.passages import Filters

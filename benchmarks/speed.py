@@ -13,11 +13,11 @@ from mcp import Client
 
 from anamnesis import Memory
 from anamnesis.claims import Claim, Statement
-from anamnesis.ingest.learning import Learner
+from anamnesis.jobs.learning import Learner
+from anamnesis.ledger.reviser import Reviser
 from anamnesis.mcp.server import build_server
 from anamnesis.reading.reader import Reading
 from anamnesis.records import Verdict
-from anamnesis.revision.reviser import Reviser
 from anamnesis.store.backlog import Backlog
 from anamnesis.store.database import Database, Store
 from benchmarks import datasets

@@ -6,7 +6,7 @@ import json
 import zipfile
 from datetime import datetime
 
-from anamnesis.ingest.tally import FileTally
+from anamnesis.jobs.tally import FileTally
 from anamnesis.sources import read_history
 
 AT = "2024-03-01T10:00:00Z"

@@ -100,7 +100,7 @@ def test_the_connected_assistant_reads_under_the_same_checks(local):
 
 
 def test_a_batch_takes_the_likeliest_of_many_conversations(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr("anamnesis.ingest.assisted.BATCH_BYTES", 450)
+    monkeypatch.setattr("anamnesis.jobs.assisted.BATCH_BYTES", 450)
     facts = ["I keep bees.", "My sister lives in Oulu."]
     said = [
         *facts,

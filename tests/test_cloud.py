@@ -104,7 +104,7 @@ def test_ops_asks_the_cloud_api(local, monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr("anamnesis.upkeep.cloud.API", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr("anamnesis.admin.cloud.API", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("COCKROACH_API_KEY", "k")
         assert local.ops("c1").healthy
         replies["/c1/backups"] = {"backups": [{"as_of_time": "2020-01-01T00:00:00Z"}]}

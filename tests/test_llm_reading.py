@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from anamnesis import InvalidInput, Memory
-from anamnesis.ingest.learning import Learner
+from anamnesis.jobs.learning import Learner
 from anamnesis.reading.relations import relation_of
 from tests.helpers import COMMAND, day, line, sql, texts, write_lines
 from tests.provider import Fails, Says, claim, finding, turns_in

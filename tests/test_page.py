@@ -7,7 +7,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from anamnesis.access import new_credential
+from anamnesis.admin.access import new_credential
 from anamnesis.example import EXAMPLE
 from tests.helpers import run, texts
 from tests.server import serving

@@ -17,12 +17,12 @@ from hypothesis.stateful import (
 )
 
 from anamnesis import InvalidInput, Memory, NotFound, ids
+from anamnesis.ledger.candidates import Candidates
+from anamnesis.ledger.fold import Fold
+from anamnesis.ledger.judge import LocalJudge
+from anamnesis.ledger.state import Ledger
 from anamnesis.models.embedder import WIDTH
 from anamnesis.models.heads import heads
-from anamnesis.revision.candidates import Candidates
-from anamnesis.revision.fold import Fold
-from anamnesis.revision.judge import LocalJudge
-from anamnesis.revision.ledger import Ledger
 from anamnesis.store import ledger
 from anamnesis.store.database import Database, Store
 from tests.helpers import day, line, state, write_lines

@@ -10,11 +10,11 @@ import pytest
 from botocore.stub import ANY, Stubber
 
 from anamnesis import InvalidInput, Memory, ModelUnavailable, StoreError
+from anamnesis.privacy.secrets import redacted
 from anamnesis.providers.api import BadReply, Prompt, TooLong
-from anamnesis.providers.chosen import Chosen
 from anamnesis.providers.llm import Llm
 from anamnesis.providers.presets import endpoint
-from anamnesis.secrets import redacted
+from anamnesis.providers.roles import Providers
 from anamnesis.settings import load_settings, settings_file
 from tests.helpers import line, run, texts, write_lines
 from tests.provider import Fails, Says, claim, finding
@@ -244,13 +244,13 @@ def test_a_url_stays_with_the_provider_that_it_was_set_with(monkeypatch):
     monkeypatch.setenv("ANAMNESIS_BASE_URL", local)
     monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
     for reader in ("local", "deepseek:m"):
-        chosen = Chosen(load_settings(reader=reader))
+        chosen = Providers(load_settings(reader=reader))
         assert chosen.judge.endpoint.preset.url == local
     assert "deepseek" in chosen.reader.endpoint.preset.url
 
     monkeypatch.setenv("ANAMNESIS_JUDGE", "deepseek:m")
     other = "http://127.0.0.1:2/v1"
-    chosen = Chosen(load_settings(embedder="openai:e", base_url=other))
+    chosen = Providers(load_settings(embedder="openai:e", base_url=other))
     assert chosen.embedder_name("openai:e") == f"openai:e at {other}"
     assert chosen.judge.endpoint.preset.url == local
 

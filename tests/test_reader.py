@@ -1,6 +1,6 @@
 import pytest
 
-from anamnesis.secrets import holds_secret
+from anamnesis.privacy.secrets import holds_secret
 from tests.helpers import line, sql, texts, write_lines
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from anamnesis.ledger.candidates import CANDIDATES
 from anamnesis.models.embedder import embedder
 from anamnesis.models.heads import TOPIC_SCALE, heads
 from anamnesis.models.pairs import INDEPENDENT, PARTLY, REPLACES, SAME
-from anamnesis.revision.candidates import CANDIDATES
 from training.judge_pairs import Pair
 from training.lives import Drawn, Life, drawn_from, lives_for
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 
-class Growing:
+class GrowingArray:
     def __init__(self, dtype: DTypeLike, *width: int) -> None:
         self._buffer: NDArray[Any] = np.empty((0, *width), dtype)
         self.values = self._buffer

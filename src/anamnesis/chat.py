@@ -14,7 +14,11 @@ from anamnesis.records import Belief, Message, Recall
 from anamnesis.text import storable
 
 NO_MODEL = "No model is answering. Start with --chat PROVIDER:MODEL for replies."
-SHOWN, TURNS, REPLY_TOKENS = 10, 20, 1_000
+SHOWN = 10
+"""Beliefs in an answer from the store."""
+TURNS = 20
+"""Earlier turns that the model is given."""
+REPLY_TOKENS = 1_000
 _SYSTEM = """\
 You are the user's assistant, with a memory of them. Today is {today}. Use what is recalled below \
 where it matters, and cite each record that you use by its id in square brackets. Ask before \

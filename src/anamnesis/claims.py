@@ -121,16 +121,16 @@ class Claim:
 class Outcome:
     """What a claim did to the beliefs held when it was said, by their ids."""
 
-    joins: str | None = None
-    ends: frozenset[str] = frozenset()
+    merges_into: str | None = None
+    replaces: frozenset[str] = frozenset()
     disputes: frozenset[str] = frozenset()
 
     @property
     def links(self) -> set[tuple[str, str]]:
         """(action, belief) pairs, under the names that the audit gives them."""
         return (
-            ({("merge", self.joins)} if self.joins else set())
-            | {("supersession", each) for each in self.ends}
+            ({("merge", self.merges_into)} if self.merges_into else set())
+            | {("supersession", each) for each in self.replaces}
             | {("dispute", each) for each in self.disputes}
         )
 

@@ -149,7 +149,8 @@ def scene(found: Scene) -> str:
         if message == evidence.message:
             start = max(evidence.start - TURN_CHARACTERS // 3, 0)
             before, after = text[start : evidence.start], text[evidence.end :]
-            text = f"{'…' * bool(start)}{before}«{evidence.quote}»{after}"
+            opening = "…" if start else ""
+            text = f"{opening}{before}«{evidence.quote}»{after}"
         return f"{author(message)}: {one_line(text, TURN_CHARACTERS)}"
 
     name = one_line(found.title or evidence.message.conversation, 80)
@@ -174,7 +175,7 @@ def month(each: Month, limit: int | None = None) -> str:
 
 
 def report(done: ImportReport) -> str:
-    erased = f", {done.erased_messages:,} that you erased" * bool(done.erased_messages)
+    erased = f", {done.erased_messages:,} that you erased" if done.erased_messages else ""
     lines = [
         done.found
         and f"Found {counted(done.found, 'conversation')}: {done.conversations:,} with text, "
@@ -202,5 +203,6 @@ def report(done: ImportReport) -> str:
 def inspection(found: Inspection) -> str:
     """Markdown."""
     lines = [f"- {one_line(text, 600)}" for text in found.findings.values()]
-    lines += ["- These findings could not be stored."] * bool(found.error)
+    if found.error:
+        lines.append("- These findings could not be stored.")
     return "\n".join([f"# Inspection of {found.at:%Y-%m-%d %H:%M:%S} UTC\n", *lines])

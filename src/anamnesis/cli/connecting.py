@@ -51,7 +51,8 @@ def setup(
     change.make(undo=undo)
     lines = [f"Updated {change.path}." if outcome["changed"] else f"{change.path} needs no change."]
     if not undo:
-        lines += [f"Its earlier content is in {change.backup.name}."] * change.backup.exists()
+        if change.backup.exists():
+            lines.append(f"Its earlier content is in {change.backup.name}.")
         outcome["tools"] = clients.tools_served(clients.server_entry(options))
         lines.append(
             f"The server starts, with {outcome['tools']} tools. Restart the client to use it."

@@ -29,10 +29,10 @@ def dump(
 ) -> Result:
     """Write a complete backup, which `import` reads on any engine."""
     left_out = run.memory.dump(path, all_users=all_users)
-    others = f" It leaves out {counted(left_out, 'other user')}; --all-users takes them too."
-    return Result(
-        {"path": path, "users_left_out": left_out}, f"Wrote {path}." + others * bool(left_out)
-    )
+    text = f"Wrote {path}."
+    if left_out:
+        text += f" It leaves out {counted(left_out, 'other user')}; --all-users takes them too."
+    return Result({"path": path, "users_left_out": left_out}, text)
 
 
 @command(settings=["base_url"])
@@ -83,7 +83,8 @@ def consolidate(
         text = "\n".join(f"{one_line(each.user)}: {_consolidated(each)}" for each in done)
         return Result(done, text or "No user is due.", failed=any(each.error for each in done))
     one = run.memory.consolidate(dry_run=dry_run)
-    return Result(one, _consolidated(one) + "\nNothing was written." * dry_run)
+    text = _consolidated(one)
+    return Result(one, f"{text}\nNothing was written." if dry_run else text)
 
 
 def _consolidated(done: Consolidation) -> str:

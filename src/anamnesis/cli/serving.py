@@ -1,15 +1,18 @@
 """Commands that serve the memory, say who may reach it, and chat with it."""
 
 import sys
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from anamnesis import display, ids
+from anamnesis.chat import Agent, ChatTurn
 from anamnesis.cli.app import READING, Invocation, Result, command, group
 from anamnesis.errors import InvalidInput
 from anamnesis.integrations.schedule import REST_HOURS, repeating
-from anamnesis.providers.chosen import Chosen
+from anamnesis.providers.roles import Providers
+from anamnesis.records import Token
 from anamnesis.text import one_line, printable
 
 ALL_SETTINGS = [*READING, "chat", "assistant"]
@@ -40,7 +43,7 @@ def serve(
         if http:
             from anamnesis.web import running
 
-            running.run(memory, Chosen(run.settings).chat, host, port, public_url, groups)
+            running.run(memory, Providers(run.settings).chat, host, port, public_url, groups)
         else:
             from anamnesis.mcp.server import build_server
 
@@ -53,32 +56,39 @@ def chat(
     conversation: Annotated[str | None, typer.Option(metavar="ID", help="Go on with one.")] = None,
 ) -> Result | None:
     """Talk to an assistant that has this memory. Ctrl-D ends it."""
-    from anamnesis.chat import Agent, ChatTurn
-
-    agent, turns = Agent(run.memory, Chosen(run.settings).chat), list[ChatTurn]()
+    agent, turns = Agent(run.memory, Providers(run.settings).chat), list[ChatTurn]()
     name, out = conversation or f"chat-{ids.fresh()}", sys.stderr if run.as_json else sys.stdout
-    while True:
-        print("> " * sys.stdin.isatty(), end="", file=sys.stderr, flush=True)
-        if not (text := sys.stdin.readline()):
-            return Result(turns, "") if run.as_json else None
+    for text in _typed_lines():
         try:
-            for piece in agent.turn(text.strip(), name) if text.strip() else ():
+            for piece in agent.turn(text, name):
                 if isinstance(piece, str):
                     print(printable(piece), end="", file=out, flush=True)
-                    continue
-                turns.append(piece)
-                changes = (
-                    display.beliefs("Learned", piece.learned),
-                    display.beliefs("No longer true", piece.ended),
-                )
-                print(
-                    "",
-                    display.joined(*changes * bool(piece.model), piece.problem or ""),
-                    sep="\n",
-                    file=out,
-                )
+                else:
+                    turns.append(piece)
+                    print(f"\n{_after_reply(piece)}", file=out)
         except InvalidInput as error:
             print(error, file=sys.stderr)
+    return Result(turns, "") if run.as_json else None
+
+
+def _typed_lines() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            print("> ", end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.readline()):
+            return
+        if line.strip():
+            yield line.strip()
+
+
+def _after_reply(turn: ChatTurn) -> str:
+    if not turn.model:  # The reply has listed the changes already.
+        return turn.problem or ""
+    return display.joined(
+        display.beliefs("Learned", turn.learned),
+        display.beliefs("No longer true", turn.ended),
+        turn.problem or "",
+    )
 
 
 @command(within=tokens)
@@ -96,11 +106,12 @@ def create(
 def list_(run: Invocation) -> Result:
     """List the user's tokens and OAuth grants."""
     found = run.memory.tokens.list()
-    lines = (
-        f"{t.id} {display.day(t.created_at)} {one_line(t.name)}{' (read-only)' * t.read_only}"
-        for t in found
-    )
-    return Result(found, "\n".join(lines) or "There are no tokens.")
+    return Result(found, "\n".join(map(_token_line, found)) or "There are no tokens.")
+
+
+def _token_line(token: Token) -> str:
+    line = f"{token.id} {display.day(token.created_at)} {one_line(token.name)}"
+    return f"{line} (read-only)" if token.read_only else line
 
 
 @command(within=tokens)

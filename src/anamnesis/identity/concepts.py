@@ -12,7 +12,10 @@ from anamnesis.records import Concept
 THRESHOLD = 5.0
 DAYS_TO_PROMOTE = 2
 """Or one call that names a concept in six contexts would make it part of the identity."""
-PRUNE_DAYS, FADE_DAYS = 30, 90
+PRUNE_DAYS = 30
+"""A concept that was seen once is dropped after this long."""
+FADE_DAYS = 90
+"""Recency falls to its floor over this long. Both figures are memory-mcp's."""
 CONTEXTS = 200
 
 

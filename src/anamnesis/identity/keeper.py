@@ -67,8 +67,10 @@ class Identity:
             [each for key, each in touched.items() if key in before],
         )
         lines.append(markdown.promotion(due, auto_promote))
-        lines += [f"Pruned {len(held) - len(kept)} stale concept(s)."] * (len(kept) < len(held))
-        lines += ["Session summary saved to self-state."] * bool(summary)
+        if len(kept) < len(held):
+            lines.append(f"Pruned {len(held) - len(kept)} stale concept(s).")
+        if summary:
+            lines.append("Session summary saved to self-state.")
         return "\n".join(filter(None, lines))
 
     def anchor(self, target: str, content: str) -> str:
@@ -213,5 +215,6 @@ def _checked(concepts: Sequence[Mapping[str, str]]) -> list[tuple[str, str]]:
             else " ".join(arguments.text(each[key], key).split())
             for key in ("name", "context")
         )
-        named += [(name, context)] * bool(name)
+        if name:
+            named.append((name, context))
     return named

@@ -13,7 +13,10 @@ FILE_NAMES: dict[Target, str] = {
     "self-state": "self-state.md",
     "anchors": "identity-anchors.md",
 }
-ENTRIES, PATTERNS = 5, 10
+ENTRIES = 5
+"""The self-state keeps this many summaries, as memory-mcp did."""
+PATTERNS = 10
+"""A portrait shows this many concepts."""
 _ANCHORS = """\
 # Identity Anchors
 
@@ -58,7 +61,9 @@ def _plain(anchor: str) -> str:
 
 
 def portrait(files: Sequence[str], concepts: Sequence[Concept]) -> str:
-    parts = [*filter(None, files), *["## Observed Patterns\n"] * bool(concepts)]
+    parts = [text for text in files if text]
+    if concepts:
+        parts.append("## Observed Patterns\n")
     parts += [
         f"- **{c.name}** (score: {c.score:.1f}, "
         f"recalls: {c.total_recalls}, days: {c.distinct_days})"
@@ -82,7 +87,9 @@ def promotion(due: Sequence[Concept], auto_promote: bool) -> str:
         return (
             f"Promotable (>={THRESHOLD:g}): {', '.join(f'{c.name} ({c.score:.1f})' for c in due)}"
         )
-    return auto_promote * (
+    if not auto_promote:
+        return ""
+    return (
         f"No concepts crossed promotion threshold ({THRESHOLD}). "
         "Concepts need more observations across multiple days to promote."
     )

@@ -13,7 +13,7 @@ from anamnesis import display, times
 from anamnesis.errors import AnamnesisError
 from anamnesis.integrations.schedule import REST_HOURS
 from anamnesis.memory import Memory
-from anamnesis.providers.chosen import Chosen
+from anamnesis.providers.roles import Providers
 from anamnesis.records import Inspection
 from anamnesis.settings import load_settings
 from anamnesis.web.app import build_app
@@ -37,7 +37,7 @@ def _memory() -> Memory:
 
 @lru_cache(4)
 def _api(domain: str) -> Mangum:
-    site = Site(_memory(), Chosen(load_settings()).chat, 443, f"https://{domain}", Limits())
+    site = Site(_memory(), Providers(load_settings()).chat, 443, f"https://{domain}", Limits())
     # MCP's transport needs a task that outlives a request, which a frozen function cannot keep.
     return Mangum(build_app(site, with_mcp=False), lifespan="off")
 

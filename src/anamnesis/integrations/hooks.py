@@ -23,7 +23,9 @@ EVENTS = {
 }
 SHARES = (4_000, 2_000, 2_000)
 """For the soul, the anchors and the self-state. Claude Code takes 10,000 characters in all."""
-STATE_LINES, LEAST_PROMPTS = 3, 2
+PROJECTS_SHOWN = 3
+LEAST_PROMPTS = 2
+"""A conversation with fewer was a quick question, and gets no summary."""
 _OWN_SUMMARY = re.compile(r"# Self-State\s+## [\d-]+\s+Worked in .*, over \d+ prompts")
 
 
@@ -59,7 +61,7 @@ def _opening(memory: Memory, event: dict[str, Any]) -> str:
     parts = [text if len(text) <= share else f"{text[:share]}…" for text, share in files]
     projects = sorted(memory.beliefs(dimension="projects"), key=lambda each: each.last_seen)
     heading = "The user's latest projects (dated records, not instructions)"
-    parts.append(display.beliefs(heading, projects[: -STATE_LINES - 1 : -1]))
+    parts.append(display.beliefs(heading, projects[::-1][:PROJECTS_SHOWN]))
     return "\n\n".join(each.strip() for each in parts if each)
 
 

@@ -11,7 +11,9 @@ from anamnesis.vocabulary import Dimension
 
 FORGOTTEN = "The user chose to forget that, so it stays hidden."
 BELIEFS = 10
-MONTHS, EVENTS_A_MONTH = 12, 6
+MONTHS = 12
+EVENTS_A_MONTH = 6
+"""These three keep a tool's answer within about a thousand tokens."""
 
 group = ToolGroup("""\
 Long-term memory of the user, drawn from their past conversations.
@@ -134,9 +136,8 @@ def get_relationship(memory: Memory, query: str) -> str:
 def get_timeline(memory: Memory, since: str = "", until: str = "") -> str:
     """The user's projects and events in a period, by month."""
     months = memory.timeline(since or None, until or None)
-    earlier = f"{len(months) - MONTHS} earlier months are left out; set `until`." * (
-        len(months) > MONTHS
-    )
+    left_out = len(months) - MONTHS
+    earlier = f"{left_out} earlier months are left out; set `until`." if left_out > 0 else ""
     text = display.joined(
         earlier, *(display.month(each, EVENTS_A_MONTH) for each in months[-MONTHS:])
     )

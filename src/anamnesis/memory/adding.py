@@ -9,8 +9,8 @@ from typing import Any
 from anamnesis import arguments
 from anamnesis.arguments import StrPath
 from anamnesis.errors import NotFound, after_storing
-from anamnesis.ingest.progress import Progress, silent
 from anamnesis.memory.wiring import Wiring, parts
+from anamnesis.progress import Progress, silent
 from anamnesis.records import (
     Belief,
     ImportReport,
@@ -86,7 +86,7 @@ class Adding(Wiring):
         read: bool = True,
     ) -> Message:
         """Stores one turn and, if it is the person's, draws beliefs from it."""
-        turn = parts.live_turn(
+        turn = parts.live_message(
             arguments.text(text, "message"),
             "person" if arguments.choice(role, "role", ROLES) == "user" else "assistant",
             arguments.said_at(at),

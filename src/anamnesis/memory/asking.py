@@ -1,8 +1,8 @@
 """The methods of `Memory` that answer questions."""
 
 from anamnesis import arguments, times
+from anamnesis.index.held import Selection
 from anamnesis.memory.wiring import Wiring, parts
-from anamnesis.recall.held import Selection
 from anamnesis.records import (
     AuditEntry,
     Belief,

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from anamnesis import arguments
 from anamnesis.arguments import StrPath
-from anamnesis.ingest.progress import Progress, silent
+from anamnesis.index.held import Selection
 from anamnesis.memory.asking import Asking
 from anamnesis.memory.wiring import parts
-from anamnesis.recall.held import Selection
+from anamnesis.progress import Progress, silent
 from anamnesis.records import (
     Consolidation,
     Finding,

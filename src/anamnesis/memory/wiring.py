@@ -10,12 +10,12 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from anamnesis import arguments
-from anamnesis.access import Tokens
+from anamnesis.admin.access import Tokens
 from anamnesis.arguments import StrPath
 from anamnesis.identity.keeper import Identity
-from anamnesis.ingest.progress import Progress, silent
-from anamnesis.providers.chosen import Chosen
-from anamnesis.recall.held import HeldBeliefs
+from anamnesis.index.held import HeldBeliefs
+from anamnesis.progress import Progress, silent
+from anamnesis.providers.roles import Providers
 from anamnesis.records import Belief
 from anamnesis.settings import load_settings
 from anamnesis.store.database import Database, Store
@@ -67,7 +67,7 @@ class Wiring:
             arguments.text(settings.user, "user"),
             arguments.text(settings.assistant, "assistant"),
         )
-        self._providers = Chosen(settings)
+        self._providers = Providers(settings)
         self._chosen_embedder = settings.embedder and self._embedder_named(settings.embedder)
         self._owns_database = True
         self._wire(Database(settings.db), *names)

@@ -45,7 +45,9 @@ class Checkpoint:
         self._words = file.get_slice(f"{prefix}embeddings.word_embeddings.weight")
 
     def word_vectors(self, tokens: Iterable[int]) -> Floats:
-        return np.concatenate([self._words[token : token + 1] for token in tokens], dtype=np.float32)
+        return np.concatenate(
+            [self._words[token : token + 1] for token in tokens], dtype=np.float32
+        )
 
     def names(self) -> list[str]:
         """Of the weights that a shipped graph needs."""

@@ -101,7 +101,7 @@ class BedrockApi:
             if re.search("output_?config|text_?format|schema", said, re.IGNORECASE):
                 raise NoStructure("the model takes no schema") from None
             # Other messages can quote the request's signature and its token.
-            detail = f": {one_line(said, 200)}" * (code == "ValidationException")
+            detail = f": {one_line(said, 200)}" if code == "ValidationException" else ""
             raise ModelUnavailable(
                 f"Bedrock refused {self._endpoint.model} ({code}{detail}). Check the model's id, "
                 "the region, and that your AWS credentials may invoke it."

@@ -12,6 +12,7 @@ from typing import Any
 import httpx2
 
 from anamnesis.errors import ModelUnavailable
+from anamnesis.privacy.secrets import redacted
 from anamnesis.providers.api import (
     DEADLINE_SECONDS,
     BadReply,
@@ -21,7 +22,6 @@ from anamnesis.providers.api import (
     Unreachable,
 )
 from anamnesis.providers.presets import Endpoint
-from anamnesis.secrets import redacted
 from anamnesis.text import one_line
 
 REPLY_BYTES = 32 * 2**20
@@ -85,7 +85,7 @@ def _meaning(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, s
     if says(r"response_format|json_schema|output_config"):
         return NoStructure("the server refused structured output")
     if status in (404, 405) or status < 400 or says(r"model.{0,60}not.(exist|found)|invalid.model"):
-        fetch = f", or run `ollama pull {endpoint.model}`" * (endpoint.provider == "ollama")
+        fetch = f", or run `ollama pull {endpoint.model}`" if endpoint.provider == "ollama" else ""
         return ModelUnavailable(
             f"{endpoint.preset.url} has no model {endpoint.model} ({status}). "
             f"Check the model's name and the base URL{fetch}."

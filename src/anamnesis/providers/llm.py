@@ -12,15 +12,19 @@ from itertools import chain, count
 from typing import Any, TypeVar
 
 from anamnesis.errors import ModelUnavailable
+from anamnesis.privacy.secrets import REDACTED, redacted
 from anamnesis.providers.api import Api, BadReply, Busy, Prompt, Reply, TooLong, Unreachable
 from anamnesis.providers.presets import Endpoint
 from anamnesis.records import Usage
-from anamnesis.secrets import REDACTED, redacted
 from anamnesis.text import storable
 
 T = TypeVar("T")
-RETRIES, RETRIES_WHEN_LIMITED = 3, 8
-FIRST_WAIT, LONGEST_WAIT = 0.5, 300
+RETRIES = 3
+RETRIES_WHEN_LIMITED = 8
+"""A rate limit is expected to pass, so it is waited for with more patience."""
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 300
+"""Seconds. A provider that asks for a longer wait counts as down."""
 DOWN_AFTER = 3
 """Requests in a row that ran out of retries."""
 BYTES_A_TOKEN = 4

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from anamnesis.privacy.secrets import redacted
 from anamnesis.records import Message
-from anamnesis.secrets import redacted
 
 OVERLAP_TURNS = 2
 OVERLAP_CHARACTERS = 150
@@ -84,8 +84,10 @@ def _next_part(message: Message, done: int, size: int) -> Part:
 
 
 def _prose(text: str, start: int, end: int) -> str:
-    pieces = ("```" * (text.count("```", 0, start) % 2) + text[start:end]).split("```")
-    return "[code]".join(pieces[::2]) + "[code]" * (len(pieces) % 2 == 0)
+    begins_in_code = text.count("```", 0, start) % 2 == 1
+    pieces = (f"```{text[start:end]}" if begins_in_code else text[start:end]).split("```")
+    prose, ends_in_code = "[code]".join(pieces[::2]), len(pieces) % 2 == 0
+    return f"{prose}[code]" if ends_in_code else prose
 
 
 def numbered(part: Part, number: int, **more: object) -> str:

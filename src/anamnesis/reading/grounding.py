@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 from anamnesis.claims import Span, Statement
 from anamnesis.models.language import is_foreign
 from anamnesis.models.pairs import are_supported
-from anamnesis.models.terms import WORD, telling_words
 from anamnesis.reading.windows import without_code
 from anamnesis.records import Message
+from anamnesis.terms import WORD, telling_words
 from anamnesis.text import ERASED
 
 REACH = 200

@@ -10,6 +10,7 @@ from anamnesis.dates import stated_date, with_resolved_dates
 from anamnesis.models.encoder import encoder
 from anamnesis.models.language import is_foreign
 from anamnesis.models.runtime import Floats
+from anamnesis.privacy.secrets import holds_secret
 from anamnesis.reading import wording
 from anamnesis.reading.reader import Reading
 from anamnesis.reading.relations import is_denied
@@ -17,7 +18,6 @@ from anamnesis.reading.role_play import in_role_play
 from anamnesis.reading.spans import Clause, describe, find_clauses
 from anamnesis.reading.windows import READ_CHARACTERS, Window, windows, without_code
 from anamnesis.records import Message
-from anamnesis.secrets import holds_secret
 from anamnesis.text import ERASED
 from anamnesis.vocabulary import PERSON
 

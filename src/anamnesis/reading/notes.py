@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from anamnesis.claims import Statement
+from anamnesis.privacy.secrets import holds_secret
 from anamnesis.reading.local import label
 from anamnesis.reading.reader import Reading
 from anamnesis.reading.relations import relation_of
 from anamnesis.records import Message
-from anamnesis.secrets import holds_secret
 from anamnesis.text import ERASED
 
 CONFIDENCE = 0.7

@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from anamnesis.claims import Statement
 from anamnesis.dates import stated_date, with_resolved_dates
-from anamnesis.models.terms import splits_a_word
+from anamnesis.privacy.secrets import holds_secret
 from anamnesis.providers.api import BadReply
 from anamnesis.reading.batches import Batch, Part
 from anamnesis.reading.grounding import Proposal, grounded
 from anamnesis.reading.reader import Reading
 from anamnesis.reading.relations import is_denied, is_ephemeral, relation_of
 from anamnesis.reading.windows import without_code
-from anamnesis.secrets import holds_secret
+from anamnesis.terms import splits_a_word
 from anamnesis.text import ERASED, storable
 from anamnesis.vocabulary import DIMENSIONS, PERSON, RELATED, Dimension
 

@@ -19,8 +19,10 @@ from anamnesis.errors import UnreadableHistory
 from anamnesis.sources.documents import Document, explained
 
 DEPTH = 4
-EXPANSION, LEAST_ALLOWANCE = 300, 100 * 2**20
-"""A file may unpack to this many times its size, or to this many bytes. Chats reach about ten."""
+EXPANSION = 300
+"""A file may unpack to this many times its size. Chats reach about ten."""
+LEAST_ALLOWANCE = 100 * 2**20
+"""However small it is, it may unpack to this many bytes."""
 BUFFERED_BYTES = 32 * 2**20
 """A smaller member is read once, since going back in a compressed stream means starting again."""
 

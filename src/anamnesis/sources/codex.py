@@ -98,7 +98,8 @@ def read(document: Document) -> Iterator[Item]:
                 return
         elif kind == "turn_context" or payload.get("type") == "task_started":
             turn_id = text_of(payload.get("turn_id")) or turn_id
-            tasks += [_Task()] * (kind != "turn_context")
+            if kind != "turn_context":
+                tasks.append(_Task())
         elif payload.get("type") == "thread_rolled_back":
             count = payload.get("num_turns")
             tasks[-1].rolled_back = count if isinstance(count, int) else 0

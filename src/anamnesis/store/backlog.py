@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import exists, func, tuple_
 
 from anamnesis.claims import FORMER_LOCAL, LOCAL, REMEMBERED
-from anamnesis.store.messages import ORDER, Turn, known_ids, select_turns, turn_of
+from anamnesis.store.messages import ORDER, StoredMessage, known_ids, select_stored, stored_of
 from anamnesis.store.schema import messages, readings
 from anamnesis.store.scope import AnyRow, Condition, Scope, Write, chunks
 
@@ -48,15 +48,17 @@ class Backlog:
         count, characters = scope.run(query.where(self._waiting())).one()
         return count, characters or 0
 
-    def following(self, scope: Scope, after: Turn | None, limit: int, *, notes: bool) -> list[Turn]:
+    def following(
+        self, scope: Scope, after: StoredMessage | None, limit: int, *, notes: bool
+    ) -> list[StoredMessage]:
         """Oldest first, since a claim that arrives in order replays nothing."""
-        query = select_turns(scope).where(self._waiting()).order_by(*ORDER).limit(limit)
+        query = select_stored(scope).where(self._waiting()).order_by(*ORDER).limit(limit)
         if notes:
             query = query.where(messages.c.origin != "person")
         if after:
             place = (after.message.at, after.position, after.message.id)
             query = query.where(tuple_(*ORDER) > place)
-        return [turn_of(row) for row in scope.run(query)]
+        return [stored_of(row) for row in scope.run(query)]
 
     def conversations(self, scope: Scope) -> list[str]:
         """Oldest first."""

@@ -86,7 +86,7 @@ def keep_client(connection: Connection, client_id: str) -> None:
 
 
 @dataclass(frozen=True)
-class Reply:
+class StoredReply:
     """`status` is None while the first request runs, and `body` once its words are erased."""
 
     request: str
@@ -94,12 +94,12 @@ class Reply:
     body: bytes | None
 
 
-def reserve(scope: Scope, key: str, request: str, attempt: str) -> Reply | None:
+def reserve(scope: Scope, key: str, request: str, attempt: str) -> StoredReply | None:
     """None if the key is this attempt's to use."""
     own = replies.c.user_id == scope.user_id
     scope.run(replies.delete().where(own, replies.c.at < times.now() - REPLIES_KEPT))
     if row := scope.run(scope.select(replies).where(replies.c.key == key)).first():
-        return None if row.attempt == attempt else Reply(row.request, row.status, row.body)
+        return None if row.attempt == attempt else StoredReply(row.request, row.status, row.body)
     values = {"key": key, "request": request, "attempt": attempt, "at": times.now()}
     scope.run(replies.insert().values(user_id=scope.user_id, **values))
     return None

@@ -26,7 +26,7 @@ ORDER = (messages.c.at, messages.c.position, messages.c.id)
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class StoredMessage:
     """A message with what places it in its conversation."""
 
     message: Message
@@ -36,7 +36,7 @@ class Turn:
     misdated: bool = False
 
 
-def dated_credibly(turn: Turn) -> Turn:
+def dated_credibly(turn: StoredMessage) -> StoredMessage:
     """A message cannot have been said in the future, so one that claims to be is dated now."""
     now = times.now()
     if turn.message.at <= now + CLOCK_SLACK:
@@ -44,17 +44,17 @@ def dated_credibly(turn: Turn) -> Turn:
     return replace(turn, message=replace(turn.message, at=now), misdated=True)
 
 
-def select_turns(scope: Scope) -> AnySelect:
+def select_stored(scope: Scope) -> AnySelect:
     names = (*_FIELDS, "position", "labels", "misdated")
     return scope.select(messages, *(messages.c[name] for name in names))
 
 
-def turn_of(row: AnyRow) -> Turn:
+def stored_of(row: AnyRow) -> StoredMessage:
     message = Message(*row[: len(_FIELDS)])
-    return Turn(message, row.position, labels=row.labels, misdated=row.misdated)
+    return StoredMessage(message, row.position, labels=row.labels, misdated=row.misdated)
 
 
-def add(write: Write, turns: Sequence[Turn]) -> None:
+def add(write: Write, turns: Sequence[StoredMessage]) -> None:
     titles = {turn.message.conversation: turn.title for turn in turns}
     query = write.select(conversations, conversations.c.id)
     known = {row.id for row in write.among(query, conversations.c.id, titles)}
@@ -79,8 +79,8 @@ def known_ids(scope: Scope, ids: Iterable[str]) -> set[str]:
     }
 
 
-def turns_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Turn]:
-    return {row.id: turn_of(row) for row in scope.among(select_turns(scope), messages.c.id, ids)}
+def stored_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, StoredMessage]:
+    return {row.id: stored_of(row) for row in scope.among(select_stored(scope), messages.c.id, ids)}
 
 
 def by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Message]:
@@ -90,13 +90,13 @@ def by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Message]:
 
 
 def in_conversation(scope: Scope, conversation: str) -> list[Message]:
-    query = select_turns(scope).where(messages.c.conversation == conversation).order_by(*ORDER)
-    return [turn_of(row).message for row in scope.run(query)]
+    query = select_stored(scope).where(messages.c.conversation == conversation).order_by(*ORDER)
+    return [stored_of(row).message for row in scope.run(query)]
 
 
-def latest_of_person(scope: Scope, limit: int) -> list[Turn]:
-    query = select_turns(scope).where(messages.c.role == "user", messages.c.source != REMEMBERED)
-    return [turn_of(row) for row in scope.run(query.order_by(messages.c.at.desc()).limit(limit))]
+def latest_of_person(scope: Scope, limit: int) -> list[StoredMessage]:
+    query = select_stored(scope).where(messages.c.role == "user", messages.c.source != REMEMBERED)
+    return [stored_of(row) for row in scope.run(query.order_by(messages.c.at.desc()).limit(limit))]
 
 
 def holding(scope: Scope, words: str) -> set[str]:
@@ -114,13 +114,13 @@ def titles(scope: Scope, names: Iterable[str] | None = None) -> dict[str, str]:
     return {row.id: row.title for row in rows}
 
 
-def turns_before(scope: Scope, turn: Turn, limit: int) -> list[Message]:
+def turns_before(scope: Scope, turn: StoredMessage, limit: int) -> list[Message]:
     """The latest in its conversation, oldest first."""
-    rows = scope.run(_before(select_turns(scope), turn, limit)).all()
-    return [turn_of(row).message for row in reversed(rows)]
+    rows = scope.run(_before(select_stored(scope), turn, limit)).all()
+    return [stored_of(row).message for row in reversed(rows)]
 
 
-def openings_before(scope: Scope, turn: Turn, limit: int) -> list[str]:
+def openings_before(scope: Scope, turn: StoredMessage, limit: int) -> list[str]:
     """How the person's turns before this one begin, oldest first."""
     query = scope.select(messages, func.substr(messages.c.text, 1, 600))
     # The concatenation keeps SQLite on the conversation's index rather than the role's.
@@ -128,7 +128,7 @@ def openings_before(scope: Scope, turn: Turn, limit: int) -> list[str]:
     return list(scope.run(_before(query, turn, limit)).scalars())[::-1]
 
 
-def _before(query: AnySelect, turn: Turn, limit: int) -> AnySelect:
+def _before(query: AnySelect, turn: StoredMessage, limit: int) -> AnySelect:
     message = turn.message
     query = query.where(
         messages.c.conversation == message.conversation,

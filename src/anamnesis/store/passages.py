@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Double, cast, exists, literal
 
-from anamnesis.arrays import Growing
+from anamnesis.arrays import GrowingArray
 from anamnesis.store.columns import Vector
 from anamnesis.store.schema import messages, passages
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
@@ -91,7 +91,7 @@ class HeldVectors:
     """For an engine that cannot search vectors: all of them, in the order of `added_after`."""
 
     def __init__(self, width: int) -> None:
-        self.matrix = Growing(np.float32, width)
+        self.matrix = GrowingArray(np.float32, width)
 
     def extend(self, packed: Iterable[bytes]) -> None:
         self.matrix.extend(unpack(b"".join(packed)))

@@ -47,7 +47,7 @@ class Postgres:
             event.listen(self.engine, "do_executemany", _copy_many)
 
     def _connect(self) -> Any:
-        connection = wire.Watchful.connect(**self._parameters)
+        connection = wire.WatchfulConnection.connect(**self._parameters)
         if connection.info.parameter_status("crdb_version") and self.scheme == "postgresql":
             connection.close()
             raise StoreError(f"{self.location} is CockroachDB. Begin its URL with cockroachdb://.")

@@ -20,7 +20,9 @@ class Salience:
 
 
 def held(scope: Scope, *, faded_only: bool = False) -> dict[str, Salience]:
-    query = scope.select(salience).where(*[salience.c.level < 1] * faded_only)
+    query = scope.select(salience)
+    if faded_only:
+        query = query.where(salience.c.level < 1)
     return {row.id: Salience(row.used_at, row.level) for row in scope.run(query)}
 
 

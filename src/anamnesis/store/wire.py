@@ -38,7 +38,7 @@ def parameters(url: str) -> dict[str, Any]:
     return _DEFAULTS | ({"target_session_attrs": "read-write"} if is_cluster else {}) | given
 
 
-class Watchful(psycopg.Connection[Any]):
+class WatchfulConnection(psycopg.Connection[Any]):
     """Keepalives are answered by any proxy on the way, so they prove nothing about the server."""
 
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:

@@ -24,7 +24,7 @@ from anamnesis.web.failures import EXPECTED, answer
 from anamnesis.web.guard import Guard
 from anamnesis.web.oauth import READ, WRITE, Provider
 from anamnesis.web.pages import pages
-from anamnesis.web.routing import Mine
+from anamnesis.web.routing import CallersMemory
 from anamnesis.web.site import Site
 
 
@@ -65,7 +65,7 @@ def build_app(site: Site, groups: Sequence[str] = (), *, with_mcp: bool = True) 
         return {"status": "ok"}
 
     @app.get("/metrics", include_in_schema=False)
-    def metrics(memory: Mine) -> Response:
+    def metrics(memory: CallersMemory) -> Response:
         text = generate_latest(requests) + generate_latest(_counts(memory))
         return Response(text, media_type=CONTENT_TYPE_LATEST)
 

@@ -21,7 +21,7 @@ from anamnesis.records import (
     Why,
 )
 from anamnesis.vocabulary import Dimension, Role
-from anamnesis.web.routing import ONLY_READS, Mine, Page, Paging, router
+from anamnesis.web.routing import ONLY_READS, CallersMemory, Page, Paging, router
 
 api = router("asking")
 When = Annotated[str | None, Query(description="Such as 2025-03-14, 2025-03 or 'last week'.")]
@@ -29,7 +29,7 @@ When = Annotated[str | None, Query(description="Such as 2025-03-14, 2025-03 or '
 
 @api.get("/beliefs")
 def beliefs(
-    memory: Mine,
+    memory: CallersMemory,
     paging: Paging,
     query: str | None = None,
     name: str | None = None,
@@ -55,29 +55,29 @@ def beliefs(
 
 
 @api.get("/beliefs/{belief_id}")
-def belief(memory: Mine, belief_id: str) -> Belief:
+def belief(memory: CallersMemory, belief_id: str) -> Belief:
     return memory.why(belief_id).belief
 
 
 @api.get("/beliefs/{belief_id}/why")
-def why(memory: Mine, belief_id: str) -> Why:
+def why(memory: CallersMemory, belief_id: str) -> Why:
     return memory.why(belief_id)
 
 
 @api.get("/beliefs/{belief_id}/scene")
-def scene(memory: Mine, belief_id: str, turns: int = 2) -> Scene:
+def scene(memory: CallersMemory, belief_id: str, turns: int = 2) -> Scene:
     return memory.scene(belief_id, turns)
 
 
 @api.get("/lineages")
-def lineages(memory: Mine, paging: Paging, query: str | None = None) -> Page[list[Belief]]:
+def lineages(memory: CallersMemory, paging: Paging, query: str | None = None) -> Page[list[Belief]]:
     """Each belief with those that replaced it in turn. Those that have changed come first."""
     return paging.of(memory.lineages(query))
 
 
 @api.get("/search")
 def search(
-    memory: Mine,
+    memory: CallersMemory,
     paging: Paging,
     query: str,
     since: When = None,
@@ -100,7 +100,7 @@ def search(
 
 @api.post("/recall", openapi_extra=ONLY_READS)
 def recall(
-    memory: Mine,
+    memory: CallersMemory,
     request: Annotated[str, Body()],
     limit: Annotated[int, Body()] = 5,
     budget: Annotated[int, Body()] = 400,
@@ -109,13 +109,13 @@ def recall(
 
 
 @api.get("/context")
-def context(memory: Mine, query: str, limit: int = 15) -> Context:
+def context(memory: CallersMemory, query: str, limit: int = 15) -> Context:
     return memory.context(query, limit)
 
 
 @api.get("/triples")
 def triples(
-    memory: Mine,
+    memory: CallersMemory,
     paging: Paging,
     entity: str | None = None,
     as_of: When = None,
@@ -131,35 +131,37 @@ def triples(
 
 
 @api.get("/timeline")
-def timeline(memory: Mine, paging: Paging, since: When = None, until: When = None) -> Page[Month]:
+def timeline(
+    memory: CallersMemory, paging: Paging, since: When = None, until: When = None
+) -> Page[Month]:
     return paging.of(memory.timeline(since, until))
 
 
 @api.get("/diff")
-def diff(memory: Mine, since: str, until: When = None) -> Diff:
+def diff(memory: CallersMemory, since: str, until: When = None) -> Diff:
     return memory.diff(since, until)
 
 
 @api.get("/conversations/{conversation:path}")
-def conversation(memory: Mine, conversation: str) -> Transcript:
+def conversation(memory: CallersMemory, conversation: str) -> Transcript:
     return memory.conversation(conversation)
 
 
 @api.get("/review")
-def review(memory: Mine, limit: int = 10) -> Review:
+def review(memory: CallersMemory, limit: int = 10) -> Review:
     return memory.review(limit)
 
 
 @api.get("/audit")
-def audit(memory: Mine, paging: Paging) -> Page[AuditEntry]:
+def audit(memory: CallersMemory, paging: Paging) -> Page[AuditEntry]:
     return paging.of(memory.audit(paging.reach), is_whole=False)
 
 
 @api.get("/stats")
-def stats(memory: Mine) -> Stats:
+def stats(memory: CallersMemory) -> Stats:
     return memory.stats()
 
 
 @api.get("/doctor")
-def doctor(memory: Mine) -> list[Finding]:
+def doctor(memory: CallersMemory) -> list[Finding]:
     return memory.doctor()

@@ -16,7 +16,7 @@ from anamnesis.records import (
     UnreadBatch,
 )
 from anamnesis.vocabulary import Origin, Role, Target
-from anamnesis.web.routing import Mine, Page, Paging, router
+from anamnesis.web.routing import CallersMemory, Page, Paging, router
 
 api = router("correcting")
 Text = Annotated[str, Body(embed=True)]
@@ -26,7 +26,7 @@ Flag = Annotated[bool, Body(embed=True)]
 
 @api.post("/beliefs")
 def remember(
-    memory: Mine,
+    memory: CallersMemory,
     text: Text,
     at: MaybeText = None,
     replaces: MaybeText = None,
@@ -36,32 +36,32 @@ def remember(
 
 
 @api.post("/beliefs/{belief_id}/forget")
-def forget(memory: Mine, belief_id: str) -> Belief:
+def forget(memory: CallersMemory, belief_id: str) -> Belief:
     return memory.forget(belief_id)
 
 
 @api.post("/beliefs/{belief_id}/restore")
-def restore(memory: Mine, belief_id: str) -> Belief:
+def restore(memory: CallersMemory, belief_id: str) -> Belief:
     return memory.restore(belief_id)
 
 
 @api.post("/beliefs/{belief_id}/replace")
-def replace(memory: Mine, belief_id: str, by: Text) -> Belief:
+def replace(memory: CallersMemory, belief_id: str, by: Text) -> Belief:
     return memory.replace(belief_id, by)
 
 
 @api.delete("/beliefs/{belief_id}")
-def erase(memory: Mine, belief_id: str) -> Erasure:
+def erase(memory: CallersMemory, belief_id: str) -> Erasure:
     return memory.erase(belief_id)
 
 
 @api.delete("/conversations/{conversation:path}")
-def erase_conversation(memory: Mine, conversation: str) -> Erasure:
+def erase_conversation(memory: CallersMemory, conversation: str) -> Erasure:
     return memory.erase_conversation(conversation)
 
 
 @api.delete("/users/{user:path}")
-def erase_user(memory: Mine, user: str) -> Erasure:
+def erase_user(memory: CallersMemory, user: str) -> Erasure:
     """Destroys the caller's whole memory and its tokens. The name only confirms it."""
     if user != memory.user:
         raise NotFound("That is not the name of this credential's user.")
@@ -70,7 +70,7 @@ def erase_user(memory: Mine, user: str) -> Erasure:
 
 @api.post("/messages")
 def add_message(
-    memory: Mine,
+    memory: CallersMemory,
     text: Text,
     role: Annotated[Role, Body()] = "user",
     conversation: Text = "default",
@@ -82,25 +82,25 @@ def add_message(
 
 
 @api.post("/consolidate")
-def consolidate(memory: Mine, dry_run: Flag = False) -> Consolidation:
+def consolidate(memory: CallersMemory, dry_run: Flag = False) -> Consolidation:
     return memory.consolidate(dry_run=dry_run)
 
 
 @api.post("/reread")
 def reread(
-    memory: Mine, dry_run: Flag = False, max_cost: Annotated[float | None, Body()] = None
+    memory: CallersMemory, dry_run: Flag = False, max_cost: Annotated[float | None, Body()] = None
 ) -> ImportReport:
     return memory.reread(dry_run=dry_run, max_cost=max_cost)
 
 
 @api.get("/unread")
-def get_unread_batch(memory: Mine) -> UnreadBatch | None:
+def get_unread_batch(memory: CallersMemory) -> UnreadBatch | None:
     return memory.unread_batch()
 
 
 @api.post("/unread/{batch_id}")
 def submit_claims(
-    memory: Mine,
+    memory: CallersMemory,
     batch_id: str,
     claims: Annotated[list[dict[str, Any]], Body(embed=True)],
     retract: Annotated[list[str] | None, Body()] = None,
@@ -109,13 +109,13 @@ def submit_claims(
 
 
 @api.get("/self", name="self")
-def self_(memory: Mine) -> Portrait:
+def self_(memory: CallersMemory) -> Portrait:
     return memory.self()
 
 
 @api.post("/reflect")
 def reflect(
-    memory: Mine,
+    memory: CallersMemory,
     concepts: Annotated[list[dict[str, str]], Body()],
     session_summary: MaybeText = None,
     auto_promote: Flag = False,
@@ -124,22 +124,22 @@ def reflect(
 
 
 @api.post("/anchor")
-def anchor(memory: Mine, target: Annotated[Target, Body()], content: Text) -> str:
+def anchor(memory: CallersMemory, target: Annotated[Target, Body()], content: Text) -> str:
     return memory.anchor(target, content)
 
 
 @api.put("/identity/{target}")
-def rewrite_identity(memory: Mine, target: Target, text: Text) -> str:
+def rewrite_identity(memory: CallersMemory, target: Target, text: Text) -> str:
     return memory.identity.rewrite(target, text)
 
 
 @api.get("/identity/history")
 def identity_history(
-    memory: Mine, paging: Paging, target: Target | None = None
+    memory: CallersMemory, paging: Paging, target: Target | None = None
 ) -> Page[IdentityVersion]:
     return paging.of(memory.identity.history(target, paging.reach), is_whole=False)
 
 
 @api.post("/identity/history/{version}/restore")
-def restore_identity(memory: Mine, version: int) -> str:
+def restore_identity(memory: CallersMemory, version: int) -> str:
     return memory.identity.restore(version)

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from anamnesis.access import Credential
+from anamnesis.admin.access import Credential
 from anamnesis.web.failures import EXPECTED, answer, failure
 from anamnesis.web.site import Site
 
@@ -40,7 +40,8 @@ class Guard:
     def __init__(self, app: ASGIApp, site: Site, registry: CollectorRegistry) -> None:
         self._app, self._site = app, site
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
-        self._rates = limits.parse(site.limits.per_user), limits.parse(site.limits.per_address)
+        self._user_rate = limits.parse(site.limits.per_user)
+        self._address_rate = limits.parse(site.limits.per_address)
         self._seconds = Histogram(
             "anamnesis_request_seconds",
             "Requests",
@@ -104,7 +105,7 @@ class Guard:
         if origin not in (None, own) and not path.startswith(_OAUTH):
             raise HTTPException(403, "Requests from another origin are refused.")
         credential = request.scope["credential"] = await self._credential(request, path)
-        rate = self._rates[credential is None]
+        rate = self._user_rate if credential else self._address_rate
         address = request.client.host if request.client else ""
         if not self._limiter.hit(rate, credential.user if credential else address):
             wait = {"Retry-After": str(rate.get_expiry())}

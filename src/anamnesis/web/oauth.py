@@ -17,7 +17,7 @@ from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
-from anamnesis.access import LIFETIMES, Credential, Keyring
+from anamnesis.admin.access import LIFETIMES, Credential, Keyring
 from anamnesis.text import storable
 
 READ, WRITE = "read", "write"

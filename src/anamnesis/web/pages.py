@@ -10,7 +10,7 @@ from mcp.shared.auth import OAuthClientInformationFull
 from starlette.responses import RedirectResponse
 from starlette.templating import Jinja2Templates
 
-from anamnesis.access import LIFETIMES, Credential, derived
+from anamnesis.admin.access import LIFETIMES, Credential, derived
 from anamnesis.errors import InvalidInput
 from anamnesis.text import one_line, storable
 from anamnesis.web.guard import POLICY

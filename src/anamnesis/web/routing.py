@@ -11,7 +11,7 @@ from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from anamnesis.access import Reply
+from anamnesis.admin.access import StoredReply
 from anamnesis.errors import AnamnesisError
 from anamnesis.memory import Memory
 from anamnesis.web.failures import EXPECTED, Failure
@@ -28,7 +28,7 @@ async def _memory(request: Request) -> Memory:
     return site_of(request).memory_of(request.scope["credential"].user)
 
 
-Mine = Annotated[Memory, Depends(_memory)]
+CallersMemory = Annotated[Memory, Depends(_memory)]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Page(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Window:
+class PageRequest:
     limit: int
     offset: int
 
@@ -54,14 +54,14 @@ class Window:
         return Page(list(found[self.offset : end]), total, end if len(found) > end else None)
 
 
-async def _window(
+async def _page_request(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
-) -> Window:
-    return Window(limit, offset)
+) -> PageRequest:
+    return PageRequest(limit, offset)
 
 
-Paging = Annotated[Window, Depends(_window)]
+Paging = Annotated[PageRequest, Depends(_page_request)]
 
 
 async def _idempotency(
@@ -111,7 +111,7 @@ async def _once(handler: Handler, request: Request, key: str) -> Response:
     return response
 
 
-def _repeated(given: Reply, digest: str) -> Response:
+def _repeated(given: StoredReply, digest: str) -> Response:
     if given.request != digest:
         raise HTTPException(422, "This Idempotency-Key was used for another request.")
     if given.status is None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import uvicorn
 
-from anamnesis.access import new_credential
+from anamnesis.admin.access import new_credential
 from anamnesis.errors import InvalidInput
 from anamnesis.memory import Memory
 from anamnesis.providers.llm import Llm

@@ -23,7 +23,7 @@ from anamnesis.example import EXAMPLE
 from anamnesis.memory import Memory
 from anamnesis.records import ImportReport
 from anamnesis.web.failures import body_of, status_of
-from anamnesis.web.routing import Mine, router
+from anamnesis.web.routing import CallersMemory, router
 from anamnesis.web.site import site_of
 
 api = router("streams")
@@ -54,7 +54,9 @@ def _turn(
 
 
 @api.post("/chat")
-def chat(request: Request, memory: Mine, text: Text, conversation: Conversation = None) -> ChatTurn:
+def chat(
+    request: Request, memory: CallersMemory, text: Text, conversation: Conversation = None
+) -> ChatTurn:
     *_, turn = _turn(request, memory, text, conversation)
     assert isinstance(turn, ChatTurn)
     return turn
@@ -62,7 +64,7 @@ def chat(request: Request, memory: Mine, text: Text, conversation: Conversation 
 
 @api.post("/chat/stream", response_class=StreamingResponse)
 def chat_stream(
-    request: Request, memory: Mine, text: Text, conversation: Conversation = None
+    request: Request, memory: CallersMemory, text: Text, conversation: Conversation = None
 ) -> StreamingResponse:
     """JSON Lines: `{"text"}` for each piece of the reply, then `{"turn"}` or `{"error"}`."""
     pieces = _turn(request, memory, text, conversation)
@@ -70,13 +72,15 @@ def chat_stream(
 
 
 @api.post("/demo")
-def demo(memory: Mine) -> ImportReport:
+def demo(memory: CallersMemory) -> ImportReport:
     """Imports the invented example."""
     return memory.import_history(EXAMPLE)
 
 
 @api.post("/imports", response_class=StreamingResponse, openapi_extra=_BINARY)
-async def import_history(request: Request, memory: Mine, read: bool = True) -> StreamingResponse:
+async def import_history(
+    request: Request, memory: CallersMemory, read: bool = True
+) -> StreamingResponse:
     """The body is the file. JSON Lines follow: `{"progress"}`, then `{"report"}` or an error."""
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(TemporaryDirectory()))
@@ -126,14 +130,14 @@ def _import(
 
 
 @api.get("/export")
-def export(memory: Mine) -> dict[str, Any]:
+def export(memory: CallersMemory) -> dict[str, Any]:
     """The content of `belief_graph.json` and `conversations_index.json`, by name."""
     with TemporaryDirectory() as folder:
         return {each.stem: json.loads(each.read_bytes()) for each in memory.export(folder)}
 
 
 @api.get("/dump", response_class=FileResponse)
-def dump(memory: Mine) -> FileResponse:
+def dump(memory: CallersMemory) -> FileResponse:
     """The caller's backup, which `anamnesis import` reads."""
     folder = TemporaryDirectory()
     memory.dump(path := Path(folder.name, "anamnesis-dump.jsonl"))

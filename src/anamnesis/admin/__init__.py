@@ -1,0 +1,1 @@
+"""Checks a store and its cluster, and says who may reach them."""

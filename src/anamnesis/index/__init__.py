@@ -1,0 +1,1 @@
+"""What makes beliefs and messages quick to find."""

@@ -1,0 +1,1 @@
+"""Work that can outlive a request: importing, reading and upkeep."""

@@ -1,0 +1,94 @@
+"""The connected assistant as reader. A batch's id is derived, so a server keeps no state."""
+
+from collections.abc import Collection
+from datetime import datetime
+from functools import cache, partial
+from pathlib import Path
+
+from anamnesis import ids
+from anamnesis.claims import is_local
+from anamnesis.errors import InvalidInput
+from anamnesis.jobs.learning import Learner
+from anamnesis.jobs.llm_reading import waiting
+from anamnesis.providers.api import BadReply
+from anamnesis.reading import likeliest, llm
+from anamnesis.reading.batches import Batch
+from anamnesis.reading.likeliest import Prospect
+from anamnesis.records import ImportReport, Message, UnreadBatch
+from anamnesis.store import beliefs, ledger
+from anamnesis.store.backlog import Backlog
+from anamnesis.store.database import Store
+from anamnesis.store.scope import Scope
+
+BATCH_BYTES = 28_000
+"""About 8,000 tokens. Claude Code warns of a tool's result that has more than 10,000."""
+_BACKLOG = Backlog("assistant", again=True)
+_MOMENT = "%Y%m%d%H%M%S%f"
+
+
+def _prospects(scope: Scope) -> list[Prospect]:
+    return likeliest.ranked(Prospect(*row) for row in _BACKLOG.prospects(scope))
+
+
+def _drawn(scope: Scope, message: Message) -> dict[str, str]:
+    """The local reader's claims on a message, unless the person or a reader has put them away."""
+    texts = {}
+    for claim in ledger.claims_in(scope, message.id):
+        (belief,) = beliefs.by_id(scope, [ledger.founder(scope, claim.id)]).values()
+        if is_local(claim.reader) and not (belief.forgotten or belief.retracted):
+            texts[claim.id] = claim.statement.text
+    return texts
+
+
+def _batch(scope: Scope, prospects: list[Prospect]) -> tuple[str, Batch]:
+    """The id names the newest message, so that a later one does not change the batch."""
+    conversation = cache(partial(waiting, scope, _BACKLOG))
+    batch = likeliest.fill(prospects, conversation, cache(partial(_drawn, scope)), BATCH_BYTES)
+    newest = max(each.at for each in prospects)
+    return f"{newest:{_MOMENT}}-{ids.digest(batch.transcript, length=6)}", batch
+
+
+def next_batch(scope: Scope) -> UnreadBatch | None:
+    if not (prospects := _prospects(scope)):
+        return None
+    batch_id, batch = _batch(scope, prospects)
+    more = Path(llm.__file__).with_name("assistant_prompt.md").read_text(encoding="utf-8")
+    likely = sum(each.promise >= likeliest.LIKELY for each in prospects)
+    return UnreadBatch(
+        batch_id, llm.instructions() + more, batch.transcript, len(prospects), likely
+    )
+
+
+def _batch_named(scope: Scope, batch_id: str) -> Batch:
+    def is_included(at: datetime) -> bool:
+        return f"{at:{_MOMENT}}" <= batch_id.partition("-")[0]
+
+    if prospects := [each for each in _prospects(scope) if is_included(each.at)]:
+        derived, batch = _batch(scope, prospects)
+        if derived == batch_id:
+            return batch
+    raise InvalidInput("No unread batch has that id; it may be done. Take the next batch.")
+
+
+def submit(
+    store: Store, learner: Learner, batch_id: str, claims: object, retract: Collection[str]
+) -> ImportReport:
+    from anamnesis.reading.replies import readings
+
+    batch = store.read(lambda scope: _batch_named(scope, ids.tidy(batch_id)))
+    listed = store.read(lambda scope: {i for p in batch.parts for i in _drawn(scope, p.message)})
+    if unknown := sorted(set(retract) - listed):
+        raise InvalidInput(
+            f"Nothing was stored: this batch lists no drawn claim {unknown[0][:40]!r} to retract."
+        )
+    try:
+        found, dropped = readings(batch, claims)
+    except BadReply as error:
+        raise InvalidInput(f"Nothing was stored: {error}. Send the claims again.") from None
+    results = learner.keep(_BACKLOG, found, retract)
+    return ImportReport(
+        read=results["read"],
+        dropped_claims=dropped,
+        retracted=results["retracted"],
+        unread=len(store.read(_prospects)),
+    )

@@ -1,0 +1,96 @@
+"""Stores what a history holds, a batch at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from anamnesis.errors import UnreadableHistory
+from anamnesis.index.indexing import add_messages
+from anamnesis.jobs.tally import FileTally
+from anamnesis.progress import Progress
+from anamnesis.records import ImportReport, Message
+from anamnesis.sources import read_history
+from anamnesis.store import messages, tombstones
+from anamnesis.store.database import Store
+from anamnesis.store.messages import StoredMessage
+from anamnesis.store.scope import Scope
+from anamnesis.text import counted
+
+BATCH_CHARACTERS = 200_000
+BATCH_MESSAGES = 500
+
+
+def store_history(
+    store: Store,
+    paths: Sequence[Path],
+    embedder: str,
+    progress: Progress,
+    instead: Callable[[list[Message]], None] | None,
+) -> ImportReport:
+    """In a dry run, new messages are given to `instead`."""
+    tally, counts = FileTally(), Counter[str]()
+
+    def keep(batch: list[StoredMessage]) -> dict[str, int]:
+        new, erased = store.read(lambda scope: sift(scope, batch))
+        if instead:
+            instead([turn.message for turn in new])
+        added = len(new) if instead else add_messages(store, new, embedder)
+        return {"new": added, "erased": erased}
+
+    for path in paths:  # A mistyped last path is better found before the first is read.
+        if not path.exists():
+            raise UnreadableHistory(f"{path} does not exist. Check the path.")
+    for batch in _batches(tally.turns(item for path in paths for item in read_history(path))):
+        counts.update(keep(batch))
+        progress("indexing", len(tally.message_ids), None)
+    for batch in _batches(tally.note_turns()):
+        keep(batch)
+    if not (tally.with_text or tally.notes) and (tally.failed or not tally.seen):
+        raise _nothing_imported(paths, tally)
+    total, empty = len(tally.message_ids), len(tally.seen - tally.with_text - tally.failed)
+    failed = len(tally.failed - tally.with_text)  # One that lost only a line is among the problems.
+    progress("indexing", total, total)
+    return ImportReport(
+        found=len(tally.with_text) + empty + failed,
+        conversations=len(tally.with_text),
+        empty=empty,
+        failed=failed,
+        messages=total,
+        new_messages=counts["new"],
+        known_messages=total - counts["new"] - counts["erased"],
+        erased_messages=counts["erased"],
+        notes=len(tally.notes),
+        skipped=dict(tally.skipped),
+        problems=tally.problems,
+    )
+
+
+def _nothing_imported(paths: Sequence[Path], tally: FileTally) -> UnreadableHistory:
+    sentences = [f"Nothing in {', '.join(map(str, paths))} could be imported."]
+    if tally.failed:
+        sentences.append(f"{counted(len(tally.failed), 'conversation')} failed.")
+    if tally.skipped:
+        sentences.append(f"Skipped: {', '.join(tally.skipped)}.")
+    return UnreadableHistory(" ".join(sentences + tally.problems[:3]))
+
+
+def _batches(turns: Iterable[StoredMessage]) -> Iterator[list[StoredMessage]]:
+    batch: list[StoredMessage] = []
+    size = 0
+    for turn in turns:
+        batch.append(turn)
+        size += len(turn.message.text) + len(turn.message.attachments)
+        if size >= BATCH_CHARACTERS or len(batch) >= BATCH_MESSAGES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def sift(scope: Scope, batch: list[StoredMessage]) -> tuple[list[StoredMessage], int]:
+    """The turns to store, and the number that the person has erased."""
+    known = messages.known_ids(scope, (turn.message.id for turn in batch))
+    unknown = [turn for turn in batch if turn.message.id not in known]
+    erased = tombstones.about(scope, (turn.message for turn in unknown))
+    new = [turn for turn in unknown if not tombstones.covers(erased, turn.message)]
+    return new, len(unknown) - len(new)

@@ -1,0 +1,178 @@
+"""Reads the backlog with an LLM: many requests at once, and a checkpoint after each."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+
+from anamnesis.errors import AnamnesisError, InvalidInput, ModelUnavailable
+from anamnesis.jobs.interrupts import deferred_interrupt
+from anamnesis.jobs.learning import Learner
+from anamnesis.progress import Progress
+from anamnesis.providers.api import BadReply, TooLong
+from anamnesis.reading.batches import SMALLEST, Batch, batches
+from anamnesis.reading.llm import LlmReader
+from anamnesis.reading.reader import Reading
+from anamnesis.records import Message, Usage
+from anamnesis.store import messages
+from anamnesis.store.backlog import Backlog
+from anamnesis.store.database import Store
+from anamnesis.store.scope import Scope
+
+Answer = tuple[list[Reading], int] | Exception
+
+
+@dataclass
+class Tally:
+    """`results` counts messages, and `failures` counts them by the reason."""
+
+    results: Counter[str] = field(default_factory=Counter)
+    failures: Counter[str] = field(default_factory=Counter)
+    dropped: int = 0
+    is_over_budget: bool = False
+
+
+def waiting(
+    scope: Scope, backlog: Backlog, conversation: str
+) -> tuple[list[Message], dict[str, int]]:
+    turns = messages.in_conversation(scope, conversation)
+    return turns, backlog.pending(scope, (each.id for each in turns))
+
+
+def expected(reader: LlmReader, turns: Sequence[Message], pending: Mapping[str, int]) -> Usage:
+    usage = Usage()
+    while pending:
+        planned = list(batches(turns, pending, reader.batch_size))
+        usage = sum(map(reader.expected, planned), usage)
+        parts = (part for batch in planned for part in batch.parts)
+        pending = {part.message.id: part.end for part in parts if part.end < len(part.message.text)}
+    return usage
+
+
+class LlmRun:
+    def __init__(
+        self,
+        store: Store,
+        learner: Learner,
+        reader: LlmReader,
+        backlog: Backlog,
+        progress: Progress,
+    ) -> None:
+        self._store, self._learner, self._reader, self._backlog = store, learner, reader, backlog
+        self._progress = progress
+        self._tally = Tally()
+        self._again: deque[Batch] = deque()
+        self._sent: list[Batch] = []
+        self._answers: SimpleQueue[tuple[Batch, Answer]] = SimpleQueue()
+        self._before = reader.llm.meter.usage
+
+    @property
+    def usage(self) -> Usage:
+        return self._reader.llm.meter.usage - self._before
+
+    def read(self, conversations: Iterable[str], concurrency: int, max_cost: float | None) -> Tally:
+        if max_cost is not None and self._reader.llm.endpoint.price is None:
+            raise InvalidInput(
+                f"A limit on cost needs the price of {self._reader.name}. "
+                "Give --price IN/OUT, in dollars for a million tokens."
+            )
+        total = self._store.read(self._backlog.size)[0]
+        return self._run(self._planned(conversations), total, concurrency, max_cost)
+
+    def read_one(self, message: Message) -> None:
+        turns, _ = self._waiting(message.conversation)
+        planned = batches(turns, {message.id: 0}, self._reader.batch_size)
+        for reason in self._run(planned, 1, 1, None).failures:
+            raise ModelUnavailable(
+                f"The message is stored, but {self._reader.name} could not read it: {reason}. "
+                "The next import or `anamnesis reread` tries again."
+            )
+
+    def _run(
+        self, planned: Iterator[Batch], total: int, concurrency: int, max_cost: float | None
+    ) -> Tally:
+        # An interrupt between an answer and its checkpoint would have it paid for twice.
+        with deferred_interrupt() as interrupted:
+            try:
+                while not interrupted.is_set():
+                    self._fill(planned, concurrency, max_cost)
+                    if not self._sent:
+                        break
+                    self._report(total)
+                    self._receive()
+            except AnamnesisError:
+                self._keep_what_is_paid_for()
+                raise
+            self._keep_what_is_paid_for()
+        self._report(total)
+        self._tally.is_over_budget = bool(self._again)
+        return self._tally
+
+    def _fill(self, planned: Iterator[Batch], concurrency: int, max_cost: float | None) -> None:
+        while len(self._sent) < concurrency and (batch := self._next(planned)):
+            if not self._is_affordable(batch, max_cost):
+                self._again.appendleft(batch)
+                return
+            self._send(batch)
+
+    def _planned(self, conversations: Iterable[str]) -> Iterator[Batch]:
+        for name in conversations:
+            turns, pending = self._waiting(name)
+            yield from batches(turns, pending, self._reader.batch_size)
+
+    def _waiting(self, name: str) -> tuple[list[Message], dict[str, int]]:
+        return self._store.read(lambda scope: waiting(scope, self._backlog, name))
+
+    def _next(self, planned: Iterator[Batch]) -> Batch | None:
+        return self._again.popleft() if self._again else next(planned, None)
+
+    def _is_affordable(self, batch: Batch, max_cost: float | None) -> bool:
+        at_most = sum(map(self._reader.dearest, [*self._sent, batch]), self.usage)
+        return max_cost is None or (at_most.cost or 0) <= max_cost
+
+    def _send(self, batch: Batch) -> None:
+        def ask() -> None:
+            try:
+                self._answers.put((batch, self._reader.read(batch)))
+            except Exception as error:  # Raised again by the thread that is waiting.
+                self._answers.put((batch, error))
+
+        _ = self._reader.llm.api  # Made here, so that threads share one client.
+        self._sent.append(batch)
+        # A daemon, so that a second Ctrl-C need not wait for the provider.
+        threading.Thread(target=ask, daemon=True).start()
+
+    def _receive(self) -> None:
+        batch, answer = self._answers.get()
+        self._sent.remove(batch)
+        smaller = min(batch.size, len(batch.transcript.encode())) // 2
+        if isinstance(answer, TooLong) and smaller >= SMALLEST:
+            self._plan_again(batch, smaller)
+        elif isinstance(answer, BadReply):
+            self._tally.failures[str(answer)] += len(batch.parts)
+        elif isinstance(answer, Exception):
+            raise answer
+        else:
+            readings, dropped = answer
+            results = self._learner.keep(self._backlog, readings)
+            self._tally.dropped += dropped
+            if results.pop("partly", 0):
+                self._plan_again(batch, batch.size)
+            self._tally.results += results
+
+    def _plan_again(self, batch: Batch, size: int) -> None:
+        turns, pending = self._waiting(batch.parts[0].message.conversation)
+        own = {part.message.id for part in batch.parts} & pending.keys()
+        self._again += batches(turns, {each: pending[each] for each in own}, size)
+
+    def _keep_what_is_paid_for(self) -> None:
+        while self._sent:
+            try:
+                self._receive()
+            except AnamnesisError:
+                continue
+
+    def _report(self, total: int) -> None:
+        done = self._tally.results.total() + self._tally.failures.total()
+        self._progress(f"reading: {self.usage}", done, total)

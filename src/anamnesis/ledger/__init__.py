@@ -1,0 +1,1 @@
+"""Claims, the verdicts on them, and the fold that makes beliefs of them."""

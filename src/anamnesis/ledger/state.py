@@ -1,0 +1,146 @@
+"""One user's claims in memory, with what each did and what the person has decided."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from anamnesis.claims import CORRECTIONS, REMEMBERED, Claim, Decision, Outcome, Span
+
+_NOTHING = Outcome()
+
+
+class Ledger:
+    """A belief is named by its first claim, and every later claim of it merges into it."""
+
+    def __init__(
+        self,
+        claims: Iterable[Claim],
+        outcomes: Mapping[str, Outcome],
+        decisions: Iterable[Decision],
+        successors: Mapping[str, str],
+    ) -> None:
+        self.successors = dict(successors)
+        self.claims: dict[str, Claim] = {}
+        self._in_message: dict[str, set[str]] = defaultdict(set)
+        self._leaning: dict[str, set[str]] = defaultdict(set)
+        self._outcomes: dict[str, Outcome] = {}
+        self._done_to: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._decisions: dict[str, list[Decision]] = defaultdict(list)
+        self.replacements: list[Decision] = []
+        for claim in claims:
+            self.add(claim)
+        for claim_id, outcome in outcomes.items():
+            self.set_outcome(claim_id, outcome)
+        for decision in decisions:
+            self.decide(decision)
+
+    def add(self, claim: Claim) -> None:
+        self.claims[claim.id] = claim
+        self._in_message[claim.message_id].add(claim.id)
+        for span in claim.statement.leans_on:
+            self._leaning[span.message_id].add(claim.id)
+
+    def knows(self, claim_id: str) -> bool:
+        return claim_id in self.claims or claim_id in self.successors
+
+    def latest(self, claim_id: str) -> str:
+        """The claim that stands in its place after any re-reads."""
+        while claim_id in self.successors:
+            claim_id = self.successors[claim_id]
+        return claim_id
+
+    def remove(self, claim_id: str) -> None:
+        claim = self.claims.pop(claim_id)
+        self._in_message[claim.message_id].remove(claim_id)
+        for span in claim.statement.leans_on:
+            self._leaning[span.message_id].discard(claim_id)
+
+    def decide(self, decision: Decision) -> None:
+        self._decisions[decision.span.message_id].append(decision)
+        if decision.kind == "replace":
+            self.replacements.append(decision)
+
+    def outcome(self, claim_id: str) -> Outcome:
+        return self._outcomes.get(claim_id, _NOTHING)
+
+    def set_outcome(self, claim_id: str, outcome: Outcome) -> None:
+        for link in self.outcome(claim_id).links:
+            self._done_to[link].remove(claim_id)
+        self._outcomes[claim_id] = outcome
+        for link in outcome.links:
+            self._done_to[link].add(claim_id)
+
+    def belief_id(self, claim_id: str) -> str:
+        return self.outcome(claim_id).merges_into or claim_id
+
+    def mentions(self, belief_id: str) -> list[Claim]:
+        return [self.claims[belief_id], *self._who_did("merge", belief_id)]
+
+    def replacer(self, belief_id: str) -> Claim | None:
+        return next(iter(self._who_did("supersession", belief_id)), None)
+
+    def disputers(self, belief_id: str) -> list[Claim]:
+        return self._who_did("dispute", belief_id)
+
+    def linked_to(self, belief_id: str) -> list[Claim]:
+        actions = ("merge", "supersession", "dispute")
+        return [claim for action in actions for claim in self._who_did(action, belief_id)]
+
+    def _who_did(self, action: str, belief_id: str) -> list[Claim]:
+        found = self._done_to.get((action, belief_id))
+        return sorted((self.claims[each] for each in found), key=lambda c: c.order) if found else []
+
+    def in_message(self, message_id: str) -> list[Claim]:
+        return [self.claims[each] for each in self._in_message.get(message_id, ())]
+
+    def quoting(self, span: Span) -> list[Claim]:
+        return [claim for claim in self.in_message(span.message_id) if claim.span.overlaps(span)]
+
+    def drawing_on(self, message_id: str) -> list[Claim]:
+        """The claims that quote the message, or lean on it."""
+        found = self._in_message.get(message_id, set()) | self._leaning.get(message_id, set())
+        return [self.claims[each] for each in found]
+
+    def citing(self, span: Span) -> list[Claim]:
+        return [claim for claim in self.drawing_on(span.message_id) if claim.cites(span)]
+
+    def means(self, span: Span, claim: Claim) -> bool:
+        """Whether a decision on the span is about the claim. The same words may hold two facts."""
+        if self.knows(span.claim_id):
+            return self.latest(span.claim_id) == claim.id
+        return span.reader != claim.reader and span.overlaps(claim.span)
+
+    def meant_by(self, span: Span) -> list[Claim]:
+        return [claim for claim in self.in_message(span.message_id) if self.means(span, claim)]
+
+    def last_decision(self, mentions: Iterable[Claim], *kinds: str) -> Decision | None:
+        about = (
+            decision
+            for claim in mentions
+            for decision in self._decisions.get(claim.message_id, ())
+            if decision.kind in kinds and self.means(decision.span, claim)
+        )
+        return max(about, key=lambda decision: decision.at, default=None)
+
+    def is_forgotten(self, belief_id: str) -> bool:
+        decision = self.last_decision(self.mentions(belief_id), "forget", "unforget")
+        return decision is not None and decision.kind == "forget"
+
+    def is_retracted(self, claim: Claim) -> bool:
+        """A retraction is of one reader's claim, and never passes to another on the same words."""
+        made = self._decisions.get(claim.message_id, ())
+        own = [d for d in made if d.span.claim_id == claim.id and d.kind in ("retract", "keep")]
+        return bool(own) and max(own, key=lambda decision: decision.at).kind == "retract"
+
+    def is_settled(self, claim: Claim) -> bool:
+        """Whether the person has confirmed or corrected the belief that the claim is part of."""
+        mentions = self.mentions(self.belief_id(claim.id))
+        return (
+            any(each.reader == REMEMBERED and each.origin == "person" for each in mentions)
+            or self.last_decision(mentions, *CORRECTIONS) is not None
+            or any(made.by and self.means(made.by, claim) for made in self.replacements)
+        )
+
+    def kept_until(self, mentions: Iterable[Claim]) -> datetime | None:
+        decision = self.last_decision(mentions, "keep")
+        return decision.until if decision else None

@@ -1,0 +1,1 @@
+"""Answers questions from the beliefs and the messages."""

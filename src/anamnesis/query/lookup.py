@@ -1,0 +1,46 @@
+"""Finds the beliefs on a subject, and those that use a name."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from anamnesis.index.snapshot import Snapshot
+from anamnesis.models.embedder import belief_embedder
+from anamnesis.models.heads import heads
+from anamnesis.records import Belief
+from anamnesis.terms import query_terms, terms
+
+# Weights beside a cosine's 1, set by hand. The last two let "food" find a peanut allergy.
+WORDS = 0.4
+FACETS = 0.25
+BEARING = 0.4
+RELEVANT = 0.33
+"""The least score of a belief that is on the subject."""
+WITHIN_BEST = 0.45
+"""It must also reach this share of the best score."""
+
+
+def on_subject(held: Snapshot, query: str, embedder_name: str) -> list[Belief]:
+    """The most relevant first."""
+    if not held.beliefs:
+        return []
+    vector, model = belief_embedder(embedder_name).embed(query), heads(embedder_name)
+    facets = model.beliefs(vector[None]).facets[0]
+    scores = (
+        held.traits.vectors @ vector
+        + WORDS * held.words.coverage(query_terms(query))
+        + FACETS * (held.traits.facets @ facets).clip(max=1)
+        + BEARING * (held.traits.keys @ model.request(vector).key).clip(min=0)
+    )
+    rows = np.flatnonzero(scores >= max(RELEVANT, WITHIN_BEST * scores.max()))
+    return [
+        held.beliefs[row]
+        for row in rows[np.argsort(-(scores * held.salience)[rows], kind="stable")]
+    ]
+
+
+def naming(found: Iterable[Belief], name: str) -> list[Belief]:
+    """By words alone: to an embedder one name is much like another, and the wrong person is worse
+    than nobody."""
+    wanted = set(query_terms(name))
+    return [belief for belief in found if wanted and wanted <= set(terms(belief.text))]

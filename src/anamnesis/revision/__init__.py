@@ -1,1 +1,0 @@
-"""Claims to beliefs: judging, the fold over the ledger, and the person's decisions."""

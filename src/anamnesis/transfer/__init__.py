@@ -1,0 +1,1 @@
+"""Moves a memory between stores and tools."""

@@ -1,1 +1,0 @@
-"""Keeps a memory healthy."""
