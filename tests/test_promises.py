@@ -21,7 +21,6 @@ from anamnesis.ledger.candidates import Candidates
 from anamnesis.ledger.fold import Fold
 from anamnesis.ledger.judge import LocalJudge
 from anamnesis.ledger.state import Ledger
-from anamnesis.models.embedder import WIDTH
 from anamnesis.models.heads import heads
 from anamnesis.store import ledger
 from anamnesis.store.database import Database, Store
@@ -47,16 +46,15 @@ def remembered_verdicts(earlier, later):
     found = []
     for claim in earlier:
         pair = claim.statement.text, later.statement.text
-        VERDICTS[pair] = VERDICTS.get(pair) or LocalJudge().judge([claim], later)[0]
+        VERDICTS[pair] = VERDICTS.get(pair) or LocalJudge().judge([(claim, later)])[0]
         found.append(replace(VERDICTS[pair], earlier=claim.id, later=later.id))
     return found
 
 
 def folded_from_nothing(scope):
-    claims, vectors = ledger.all_claims(scope)
-    fresh = Ledger([], {}, ledger.all_decisions(scope), {})
+    entries, fresh = ledger.entries(scope), Ledger()
     fold = Fold(fresh, Candidates(fresh, heads("english")), remembered_verdicts)
-    fold.add(claims, vectors.reshape(-1, WIDTH))
+    fold.add(entries.claims, entries.vectors, entries.decisions)
     return {belief for belief in fold.finish().beliefs.values() if belief}
 
 

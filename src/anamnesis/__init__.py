@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from anamnesis.errors import (
     AnamnesisError,
+    Cancelled,
     InvalidInput,
     ModelUnavailable,
     NotFound,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AnamnesisError",
     "Belief",
+    "Cancelled",
     "ImportReport",
     "InvalidInput",
     "Memory",

@@ -13,15 +13,17 @@ from anamnesis.times import When
 
 Word = TypeVar("Word", bound=str)
 StrPath = str | os.PathLike[str]
-_LIMITS = {
-    "statement": 2_000, "message": 1_000_000, "query": 20_000, "request": 100_000,
-    "anchor": 2_000, "context": 2_000, "summary": 10_000, "content": 100_000,
-}  # fmt: skip
+# The most characters that each kind of argument may have.
 NAME_LIMIT = 300
+STATEMENT_LIMIT = 2_000
+SUMMARY_LIMIT = 10_000
+QUERY_LIMIT = 20_000
+REQUEST_LIMIT = 100_000
+CONTENT_LIMIT = 100_000
+MESSAGE_LIMIT = 1_000_000
 
 
-def text(value: str, what: str) -> str:
-    limit = _LIMITS.get(what, NAME_LIMIT)
+def text(value: str, what: str, limit: int = NAME_LIMIT) -> str:
     if not isinstance(value, str):
         raise InvalidInput(f"The {what} must be text, not {type(value).__name__}.")
     if len(value) > limit:
@@ -34,8 +36,8 @@ def text(value: str, what: str) -> str:
     return value
 
 
-def optional_text(value: str | None, what: str) -> str | None:
-    return None if value is None else text(value, what)
+def optional_text(value: str | None, what: str, limit: int = NAME_LIMIT) -> str | None:
+    return None if value is None else text(value, what, limit)
 
 
 def id_list(values: Sequence[str], what: str) -> list[str]:

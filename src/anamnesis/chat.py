@@ -55,7 +55,8 @@ class Agent:
 
     def turn(self, text: str, conversation: str) -> Iterator[str | ChatTurn]:
         """The reply in pieces, and last the whole turn."""
-        memory, text, problem = self.memory, arguments.text(text, "request"), None
+        memory, problem = self.memory, None
+        text = arguments.text(text, "request", arguments.REQUEST_LIMIT)
         earlier = self._history(conversation)
         before = {each.id: each for each in memory.beliefs()}
         # Learning comes first, so that the answer never rests on what this message ends.

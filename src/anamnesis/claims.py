@@ -20,6 +20,8 @@ CORRECTIONS = ("forget", "unforget", "keep", "replace")
 """The decisions that the person makes."""
 OBSERVER = "ops"
 """The reader of the system's findings on its own cluster."""
+OBSERVING_USER = "system"
+"""The user who holds those findings."""
 CONSOLIDATOR = "consolidation"
 """The reader of habits. All the claims of one habit share a text, drawn from any of them."""
 

@@ -31,6 +31,10 @@ class StoreError(AnamnesisError):
     """The store could not be opened, read or written. What it held is whole."""
 
 
+class Cancelled(AnamnesisError):
+    """The work was stopped on purpose, by a cancellation or by the erasure of its user."""
+
+
 class OutcomeUnknown(StoreError):
     """The store was lost during a commit, so the write may have been made. Look before retrying."""
 

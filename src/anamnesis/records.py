@@ -99,6 +99,8 @@ class AuditEntry:
 
 @dataclass(frozen=True)
 class Why:
+    """`disputes` are the earlier beliefs that this one puts in doubt."""
+
     belief: Belief
     evidence: list[Evidence]
     replaced: list[Belief]
@@ -106,6 +108,7 @@ class Why:
     disputed_by: list[Belief]
     verdicts: list[Verdict]
     audit: list[AuditEntry]
+    disputes: list[Belief] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,36 +1,41 @@
 """Checks the store's invariants and the models, and mends what can be derived again."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
+from anamnesis.engine import Engine
 from anamnesis.errors import ModelUnavailable
-from anamnesis.index.indexing import reindex
-from anamnesis.ledger.fold import Fold
+from anamnesis.index.reindexing import reindex
+from anamnesis.ledger.cache import LedgerCache
+from anamnesis.ledger.judge import LocalJudge
 from anamnesis.ledger.projection import belief_of
-from anamnesis.ledger.reviser import Reviser
+from anamnesis.ledger.reviser import Edit, Reviser
 from anamnesis.ledger.state import Ledger
-from anamnesis.models.embedder import belief_embedder
+from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, belief_embedder
 from anamnesis.models.encoder import encoder
 from anamnesis.progress import silent
 from anamnesis.records import Finding
 from anamnesis.store import audit, beliefs, ledger, messages, passages
 from anamnesis.store.database import Store
-from anamnesis.store.scope import Scope, Write
+from anamnesis.store.scope import Scope, chunks
 from anamnesis.text import counted
 
 _REPAIR = "Run `anamnesis doctor --repair`."
 _BACKUP = "Restore a dump, or import your histories into a new store."
 
 
-def examine(store: Store, embedder_name: str) -> list[Finding]:
+def examine(engine: Engine, store: Store) -> list[Finding]:
     if damage := store.database.damage():
         return [Finding("file", each, _BACKUP) for each in damage]
+    embedder_name = store.read(lambda scope: scope.counters.embedder)
+    embedder_name = embedder_name or engine.chosen_embedder(store.user) or DEFAULT_EMBEDDER
     return [*store.read(lambda scope: list(_broken_invariants(scope))), *_models(embedder_name)]
 
 
 def _broken_invariants(scope: Scope) -> Iterator[Finding]:
-    outcomes = ledger.outcomes(scope)
-    held = Ledger(ledger.all_claims(scope)[0], outcomes, ledger.all_decisions(scope), {})
-    claims = held.claims
+    entries, held = ledger.entries(scope), Ledger()
+    held.load(entries)
+    claims, outcomes = held.claims, entries.outcomes
 
     quoted = messages.by_id(scope, {each for c in claims.values() for each in c.message_ids})
     for claim in claims.values():
@@ -70,15 +75,26 @@ def _models(embedder_name: str) -> Iterator[Finding]:
             yield Finding("models", f"{problem}.", remedy)
 
 
-def repair(store: Store, reviser: Reviser, embedder_name: str | None) -> None:
-    def plan(fold: Fold) -> Callable[[Write], None]:
-        fold.refresh(fold.ledger.claims)
-        return lambda write: write.audit("repair")
+@dataclass(frozen=True)
+class DeriveAgain:
+    """Stores the beliefs of these claims as the ledger makes them."""
 
-    if embedder_name:
+    claim_ids: Sequence[str]
+
+    def apply(self, edit: Edit) -> None:
+        edit.fold.refresh(self.claim_ids)
+        edit.write.audit("repair")
+
+
+def repair(engine: Engine, store: Store) -> None:
+    if embedder_name := store.read(lambda scope: scope.counters.embedder):
+        if embedder_name not in EMBEDDERS:
+            engine.embedder(store)  # A repair sends messages to it, which needs the user's word.
         # Beliefs derived from a damaged ledger would be worse than those that are stored.
-        if any(each.check in ("file", "chains") for each in examine(store, embedder_name)):
+        if any(each.check in ("file", "chains") for each in examine(engine, store)):
             return
         reindex(store, embedder_name, silent)
-        reviser.revise(embedder_name, plan)
+        reviser = Reviser(store, LedgerCache(), LocalJudge(), embedder_name)
+        for some in chunks(claim.id for claim in store.read(ledger.entries).claims):
+            reviser.revise(DeriveAgain(some))
     store.database.scrub()

@@ -33,7 +33,11 @@ class Identity:
     ) -> str:
         named = _checked(concepts)
         is_blank = session_summary is None or arguments.is_blank(session_summary)
-        summary = None if is_blank else arguments.optional_text(session_summary, "summary")
+        summary = (
+            None
+            if is_blank
+            else arguments.optional_text(session_summary, "summary", arguments.SUMMARY_LIMIT)
+        )
         if not isinstance(auto_promote, bool):
             raise InvalidInput("auto_promote must be true or false.")
         self._adopt_usual_folder()
@@ -80,7 +84,7 @@ class Identity:
         if chosen != "anchors":
             return self.rewrite(chosen, content)
         text, name = (
-            " ".join(arguments.text(content, "anchor").split()),
+            " ".join(arguments.text(content, "anchor", arguments.STATEMENT_LIMIT).split()),
             markdown.FILE_NAMES[chosen],
         )
         self._adopt_usual_folder()
@@ -109,14 +113,17 @@ class Identity:
 
     def rewrite(self, target: str, text: str) -> str:
         """Replaces one whole file, as editing it does."""
-        chosen, text = arguments.choice(target, "target", TARGETS), arguments.text(text, "content")
+        chosen, text = (
+            arguments.choice(target, "target", TARGETS),
+            arguments.text(text, "content", arguments.CONTENT_LIMIT),
+        )
         self._adopt_usual_folder()
         self._store.write(lambda write: self._put(write, chosen, text))
         return f"Updated {markdown.FILE_NAMES[chosen]}"
 
     def remove_anchor(self, text: str) -> str:
         """Its concept is not promoted again."""
-        text = arguments.text(text, "anchor")
+        text = arguments.text(text, "anchor", arguments.STATEMENT_LIMIT)
         self._adopt_usual_folder()
 
         def work(write: Write) -> str:
@@ -209,12 +216,12 @@ def _checked(concepts: Sequence[Mapping[str, str]]) -> list[tuple[str, str]]:
             and all(isinstance(each.get(k), str) for k in ("name", "context"))
         ):
             raise InvalidInput(f'Concept {number} needs a "name" and a "context", both text.')
-        name, context = (
-            ""
-            if arguments.is_blank(each[key])
-            else " ".join(arguments.text(each[key], key).split())
-            for key in ("name", "context")
-        )
+        name = _tidied(each["name"], "name", arguments.NAME_LIMIT)
+        context = _tidied(each["context"], "context", arguments.STATEMENT_LIMIT)
         if name:
             named.append((name, context))
     return named
+
+
+def _tidied(text: str, what: str, limit: int) -> str:
+    return "" if arguments.is_blank(text) else " ".join(arguments.text(text, what, limit).split())

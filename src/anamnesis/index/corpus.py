@@ -1,13 +1,13 @@
 """One user's search index in memory, as arrays with one entry for each message or passage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anamnesis.arrays import GrowingArray
-from anamnesis.index.words import WordIndex
+from anamnesis.index.words import WordIndex, bm25
 from anamnesis.models.embedder import WIDTH
 from anamnesis.models.runtime import Floats
 from anamnesis.store import passages
@@ -40,6 +40,7 @@ class Corpus:
         self.labels = {name: Labels() for name in ("conversation", "source", "role", "speaker")}
         self.times = GrowingArray(np.float64)
         self.words = WordIndex()
+        self.lengths = GrowingArray(np.float32)
         self.owners = GrowingArray(np.int64)
         """Each passage's message."""
         self.starts = GrowingArray(np.int64)
@@ -68,7 +69,7 @@ class Corpus:
             keys = zip(message_ids, starts, strict=True)
             self._passage_rows |= {key: row for row, key in enumerate(keys, len(self.starts))}
         self.starts.extend(starts)
-        self.words.extend(terms)
+        self.lengths.extend(self.words.extend(terms))
         new = {row[0]: row[4:] for row in rows if row[0] not in self._rows}
         self._rows |= {key: row for row, key in enumerate(new, len(self._rows))}
         self.message_ids += new
@@ -114,6 +115,14 @@ class Corpus:
         if len(rows) > NEAREST:
             rows = rows[np.argpartition(-cosines[rows], NEAREST)[:NEAREST]]
         return rows, cosines[rows]
+
+    def matches(self, terms: Sequence[int]) -> Iterator[tuple[NDArray[np.int64], Floats]]:
+        """For each term, the passages that hold it and their scores."""
+        words, lengths = self.words.published(), self.lengths.values
+        usual = max(float(lengths.mean()), 1)
+        for term in terms:
+            rows, counts = words.holding(term)
+            yield rows, bm25(counts, lengths[rows] / usual, len(lengths))
 
     def best_by_message(self, rows: NDArray[np.int64], scores: Floats) -> Floats:
         """From scores of passages. A last entry, 0, serves the index -1 of no neighbour."""

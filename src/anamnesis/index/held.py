@@ -1,19 +1,18 @@
-"""One user's beliefs in memory."""
+"""One user's beliefs in memory, for listing them. It needs no numpy, so the hooks start quickly."""
 
 import threading
+from bisect import insort
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from anamnesis import times
-from anamnesis.errors import StoreError
 from anamnesis.records import Belief
-from anamnesis.store import beliefs, salience
+from anamnesis.store import beliefs, changes
 from anamnesis.store.database import Store
-from anamnesis.store.salience import Salience
 from anamnesis.store.scope import Counters, Scope
 from anamnesis.vocabulary import Dimension
+
+BELIEF_BYTES = 1_000
 
 
 @dataclass(frozen=True)
@@ -37,53 +36,42 @@ class Selection:
         return belief.valid_from <= self.as_of and (self.include_ended or not is_over)
 
 
+def age_order(belief: Belief) -> tuple[datetime, str, str]:
+    return belief.first_seen, belief.text, belief.id
+
+
 class HeldBeliefs:
     """Reads only what has changed since it last looked."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._seen = Counters()
-        self._latest: dict[str, Belief] = {}
-        self._renewed: dict[str, datetime] = {}
+        self._ordered: list[Belief] = []
 
-    def select(self, selection: Selection) -> list[Belief]:
+    @property
+    def nbytes(self) -> int:
+        return BELIEF_BYTES * len(self._ordered)
+
+    def select(self, store: Store, selection: Selection) -> list[Belief]:
         """Oldest first."""
-        return self._store.read(lambda scope: self.within(scope, selection))
+        if known_at := selection.known_at:
+            held = sorted(store.read(lambda scope: beliefs.held(scope, known_at)), key=age_order)
+        else:
+            with self._lock:
+                held = store.read(self._caught_up)
+        return list(filter(selection.admits, held))
 
-    def within(self, scope: Scope, selection: Selection) -> list[Belief]:
-        held = None if selection.known_at else self._caught_up(scope)
-        if held is None:
-            held = _in_order(beliefs.held(scope, selection.known_at))
-        return list(filter(selection.admits, held.values()))
+    def _caught_up(self, scope: Scope) -> list[Belief]:
+        changed = changes.since(scope, self._seen, "belief")
+        if changed is None:
+            self._ordered = sorted(beliefs.held(scope), key=age_order)
+        elif changed:
+            self._ordered = self._updated(changed, beliefs.by_id(scope, changed).values())
+        self._seen = scope.counters
+        return self._ordered
 
-    def renew(self, recalled: Iterable[Belief]) -> None:
-        """At most once a day for each belief, so that recalling seldom writes."""
-        now = times.now()
-        since = now - timedelta(days=1)
-        idle = [b.id for b in recalled if max(b.last_seen, self._renewed.get(b.id, since)) <= since]
-        self._renewed.update(dict.fromkeys(idle, now))
-        if idle and (
-            due := self._store.read(lambda scope: salience.due_renewal(scope, idle, since))
-        ):
-            renewed = dict.fromkeys(sorted(due), Salience(now))
-            with suppress(StoreError):  # A store that is read-only or full must still answer.
-                self._store.write(lambda write: salience.put(write, renewed, "renewal"))
-
-    def _caught_up(self, scope: Scope) -> dict[str, Belief] | None:
-        """None if another thread has seen a later state than this transaction can."""
-        now = scope.counters
-        with self._lock:
-            seen = self._seen
-            if now.ledger_revision < seen.ledger_revision:
-                return None
-            if seen.written_at is None or now.rewrite_revision > seen.rewrite_revision:
-                self._latest, self._seen = _in_order(beliefs.held(scope)), now
-            elif now.ledger_revision > seen.ledger_revision:
-                merged = self._latest | beliefs.changed_after(scope, seen.written_at)
-                self._latest, self._seen = _in_order(filter(None, merged.values())), now
-            return self._latest
-
-
-def _in_order(found: Iterable[Belief]) -> dict[str, Belief]:
-    return {each.id: each for each in sorted(found, key=lambda b: (b.first_seen, b.text, b.id))}
+    def _updated(self, changed: set[str], latest: Iterable[Belief]) -> list[Belief]:
+        ordered = [belief for belief in self._ordered if belief.id not in changed]
+        for belief in latest:
+            insort(ordered, belief, key=age_order)
+        return ordered

@@ -6,20 +6,18 @@ import numpy as np
 
 from anamnesis.errors import StoreError
 from anamnesis.index.passages import PASSAGE_CHARACTERS, passage_end, searchable
-from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, WIDTH, belief_embedder, embedder
-from anamnesis.progress import Progress
+from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, WIDTH, embedder
 from anamnesis.records import Message
-from anamnesis.store import ledger, messages, passages
+from anamnesis.store import messages, passages, tombstones
 from anamnesis.store.database import Store
 from anamnesis.store.messages import StoredMessage
 from anamnesis.store.passages import Passage
-from anamnesis.store.scope import Write
+from anamnesis.store.scope import Scope, Write
 from anamnesis.terms import gist, pack_terms, terms
 
 EMBEDDED_CHARACTERS = 100 * PASSAGE_CHARACTERS
 """Beyond this a message is a pasted log or a book, and is found by its words alone."""
 GIST_WORDS = 24
-REINDEX_BATCH = 200
 
 
 def embedder_in_use(store: Store, chosen: str | None) -> str:
@@ -74,62 +72,32 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
         start = end
 
 
-def add_messages(store: Store, turns: Sequence[StoredMessage], embedder_name: str) -> int:
-    """Returns how many were new when the transaction ran; another import may be under way."""
-    if not turns:
+def sift(scope: Scope, batch: Sequence[StoredMessage]) -> tuple[list[StoredMessage], int]:
+    """The messages that are new, and the number of others that the person has erased."""
+    known = messages.known_ids(scope, (each.message.id for each in batch))
+    unknown = [each for each in batch if each.message.id not in known]
+    erased = tombstones.about(scope, (each.message for each in unknown))
+    new = [each for each in unknown if not tombstones.covers(erased, each.message)]
+    return new, len(unknown) - len(new)
+
+
+def add_messages(
+    store: Store, batch: Sequence[StoredMessage], embedder_name: str, *, is_live: bool = False
+) -> int:
+    """Returns how many were stored. Another process may have stored or erased some meanwhile.
+
+    What is said live is always new, even in a conversation that was once erased.
+    """
+    if not batch:
         return 0
-    indexed = passages_of([turn.message for turn in turns], embedder_name)
+    indexed = passages_of([each.message for each in batch], embedder_name)
 
     def work(write: Write) -> int:
-        known = messages.known_ids(write, (turn.message.id for turn in turns))
+        new = batch if is_live else sift(write, batch)[0]
+        new_ids = {each.message.id for each in new}
         write.use_embedder(embedder_name)
-        messages.add(write, [turn for turn in turns if turn.message.id not in known])
-        passages.add(
-            write, embedder_name, (each for each in indexed if each.message_id not in known)
-        )
-        return len(turns) - len(known)
+        messages.add(write, new)
+        passages.add(write, embedder_name, (p for p in indexed if p.message_id in new_ids))
+        return len(new)
 
     return store.write(work)
-
-
-def reindex(store: Store, target: str, progress: Progress) -> int:
-    """Gives every message and claim the target's vectors, a batch to a transaction."""
-    model = belief_embedder(target)
-    embedder(target).embed("A wrong key or model stops here, before anything is changed.")
-
-    def switch(write: Write, *, reindexing: bool) -> None:
-        write.audit("reindex")
-        write.set_counters(
-            embedder=target,
-            reindexing=reindexing,
-            ledger_revision=write.revision,
-            rewrite_revision=write.revision,
-        )
-
-    def redo_messages(ids: list[str]) -> None:
-        found = store.read(lambda scope: messages.by_id(scope, ids))
-        indexed = passages_of(list(found.values()), target)
-
-        def work(write: Write) -> None:
-            if messages.by_id(write, ids) != found:
-                raise StoreError("Messages were erased during the reindex. Run it again.")
-            write.use_embedder(target)
-            passages.replace(write, target, found, indexed)
-
-        store.write(work)
-
-    def redo_claims(texts: dict[str, str]) -> None:
-        vectors = dict(zip(texts, model.embed_all(list(texts.values())), strict=True))
-        store.write(lambda write: ledger.set_embeddings(write, target, vectors))
-
-    store.write(lambda write: switch(write, reindexing=True))
-    message_ids = store.read(lambda scope: passages.unindexed(scope, target))
-    for start in range(0, len(message_ids), REINDEX_BATCH):
-        progress("indexing", start, len(message_ids))
-        redo_messages(message_ids[start : start + REINDEX_BATCH])
-    progress("indexing", len(message_ids), len(message_ids))
-    claims = store.read(lambda scope: ledger.unembedded(scope, target))
-    for start in range(0, len(claims), REINDEX_BATCH):
-        redo_claims(dict(claims[start : start + REINDEX_BATCH]))
-    store.write(lambda write: switch(write, reindexing=False))
-    return len(message_ids)

@@ -1,96 +1,167 @@
-"""Beliefs, with what ranking needs to know of each."""
+"""One user's beliefs with what ranking needs to know of each, published as snapshots."""
 
 import threading
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anamnesis.arrays import GrowingArray
-from anamnesis.index.held import HeldBeliefs, Selection
-from anamnesis.index.words import WordIndex
+from anamnesis.index.held import Selection, age_order
+from anamnesis.index.words import WordIndex, Words
 from anamnesis.models.embedder import WIDTH
 from anamnesis.models.heads import BeliefTraits, heads
 from anamnesis.models.runtime import Floats
 from anamnesis.records import Belief
-from anamnesis.store import ledger, salience
+from anamnesis.store import beliefs, changes, ledger, salience
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Counters, Scope
 from anamnesis.terms import pack_terms, terms
 
+BELIEF_BYTES = 3_500
+_CURRENT = Selection()
+_STANDING = np.dtype(
+    [
+        ("is_current", bool),
+        ("is_gone", bool),
+        ("confidence", np.float32),
+        ("salience", np.float32),
+        ("last_seen", np.float64),
+        ("due", np.float64),
+    ],
+    align=True,
+)
+
 
 @dataclass(frozen=True)
 class Snapshot:
-    """One row for each belief in every array. `last_seen` and any `due` are Unix time."""
+    """Every array has a row for each belief, and `selected` marks those that were asked for.
 
-    beliefs: list[Belief]
+    `last_seen` and any `due` are Unix time. Later writes do not change a snapshot.
+    """
+
+    beliefs: Sequence[Belief]
+    selected: NDArray[np.bool_]
     traits: BeliefTraits
-    words: WordIndex
+    words: Words
     confidence: Floats
     last_seen: NDArray[np.float64]
     due: NDArray[np.float64]
     salience: Floats
 
+    def best_first(self, scores: Floats, among: NDArray[np.bool_], limit: int | None) -> list[int]:
+        """Rows. Age breaks ties, since the order of the rows differs between processes."""
+        rows = np.flatnonzero(among & self.selected)
+        if limit is not None and len(rows) > limit:
+            rows = rows[scores[rows] >= np.partition(scores[rows], -limit)[-limit]]
+        ranked = sorted(rows.tolist(), key=lambda row: (-scores[row], age_order(self.beliefs[row])))
+        return ranked[:limit]
 
-class Describer:
-    def __init__(self, store: Store, held: HeldBeliefs) -> None:
-        self._store, self._held = store, held
+
+class _Rows:
+    """A belief's text and vector never change, so snapshots share those and copy only the rest."""
+
+    def __init__(self, embedder: str) -> None:
+        self._heads = heads(embedder)
+        self.beliefs: list[Belief] = []
+        self._rows: dict[str, int] = {}
+        self._words = WordIndex()
+        self._standing = GrowingArray(_STANDING)
+        none = vars(self._heads.beliefs(np.zeros((0, WIDTH), np.float32)))
+        self._traits = {
+            name: GrowingArray(np.float32, each.shape[1]) for name, each in none.items()
+        }
+
+    def put(self, scope: Scope, found: Sequence[Belief]) -> None:
+        if new := [belief for belief in found if belief.id not in self._rows]:
+            self._append(new, ledger.embeddings(scope, [belief.id for belief in new]))
+        faded = salience.faded(scope, [belief.id for belief in found])
+        for belief in found:
+            row = self._rows[belief.id]
+            self.beliefs[row] = belief
+            self._standing.values[row] = (
+                _CURRENT.admits(belief),
+                False,
+                belief.confidence,
+                faded[belief.id].of(belief) if belief.id in faded else 1,
+                belief.last_seen.timestamp(),
+                belief.due.timestamp() if belief.due else np.nan,
+            )
+
+    def _append(self, new: Sequence[Belief], vectors: Floats) -> None:
+        for name, values in vars(self._heads.beliefs(vectors)).items():
+            self._traits[name].extend(values)
+        self._words.extend([pack_terms(terms(belief.text)) for belief in new])
+        self._standing.extend(np.zeros(len(new), _STANDING))
+        self._rows |= {belief.id: row for row, belief in enumerate(new, len(self.beliefs))}
+        self.beliefs += new
+
+    def remove(self, belief_ids: Iterable[str]) -> None:
+        """They were erased, or merged into others. Their rows stay, and are never selected."""
+        for row in [self._rows.pop(each) for each in belief_ids if each in self._rows]:
+            gone = self.beliefs[row]
+            self.beliefs[row] = replace(gone, text="", subject="", object=None, project=None)
+            self._standing.values["is_current"][row] = False
+            self._standing.values["is_gone"][row] = True
+
+    def publish(self) -> tuple[Snapshot, NDArray[np.bool_]]:
+        """The current beliefs, and which rows are gone."""
+        standing = self._standing.values
+        snapshot = Snapshot(
+            beliefs=self.beliefs.copy(),
+            selected=standing["is_current"].copy(),
+            traits=BeliefTraits(**{name: each.values for name, each in self._traits.items()}),
+            words=self._words.published(),
+            confidence=standing["confidence"].copy(),
+            last_seen=standing["last_seen"].copy(),
+            due=standing["due"].copy(),
+            salience=standing["salience"].copy(),
+        )
+        return snapshot, standing["is_gone"].copy()
+
+
+class BeliefIndex:
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._seen = Counters()
-        self._last: tuple[Selection, Snapshot] | None = None
-        self._forget()
+        self._rows: _Rows | None = None
 
-    def _forget(self) -> None:
-        self._rows: dict[str, int] = {}
-        self._terms: list[bytes] = []
-        self._traits: list[GrowingArray] = []
+    @property
+    def nbytes(self) -> int:
+        return BELIEF_BYTES * len(self._rows.beliefs) if self._rows else 0
 
-    def described(self, selection: Selection, embedder: str) -> Snapshot:
-        with self._lock:
-            return self._store.read(lambda scope: self._described(scope, selection, embedder))
-
-    def _described(self, scope: Scope, selection: Selection, embedder: str) -> Snapshot:
-        now, seen = scope.counters, self._seen
-        if now.rewrite_revision != seen.rewrite_revision:
-            self._forget()
-        is_same = (now.ledger_revision, now.rewrite_revision) == (
-            seen.ledger_revision,
-            seen.rewrite_revision,
-        )
-        if self._last and self._last[0] == selection and is_same:
-            described = self._last[1]
-            if now.revision != seen.revision:
-                described = replace(described, salience=_salience(scope, described.beliefs))
+    def snapshot(self, store: Store, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
+        if selection.known_at:
+            current, is_gone = store.read(partial(_as_known, embedder, selection))
         else:
-            described = self._describe(scope, self._held.within(scope, selection), embedder)
-        self._seen, self._last = now, (selection, described)
-        return described
+            with self._lock:
+                store.read(partial(self._catch_up, embedder))
+                current, is_gone = self._published
+        if selection == _CURRENT:
+            return current
+        is_admitted = np.fromiter(map(selection.admits, current.beliefs), bool)
+        return replace(current, selected=is_admitted & ~is_gone)
 
-    def _describe(self, scope: Scope, found: list[Belief], embedder: str) -> Snapshot:
-        new = [each for each in found if each.id not in self._rows]
-        vectors = ledger.embeddings(scope, [each.id for each in new]).reshape(-1, WIDTH)
-        added = vars(heads(embedder).beliefs(vectors)).values()
-        self._traits = self._traits or [GrowingArray(np.float32, each.shape[1]) for each in added]
-        for column, values in zip(self._traits, added, strict=True):
-            column.extend(values)
-        self._terms += [pack_terms(terms(each.text)) for each in new]
-        self._rows |= {each.id: row for row, each in enumerate(new, len(self._rows))}
-
-        rows, words = [self._rows[each.id] for each in found], WordIndex()
-        words.extend([self._terms[row] for row in rows])
-        picked = np.array(rows, np.int64)
-        return Snapshot(
-            found,
-            BeliefTraits(*(column.values[picked] for column in self._traits)),
-            words,
-            np.array([each.confidence for each in found], np.float32),
-            np.array([each.last_seen.timestamp() for each in found]),
-            np.array([each.due.timestamp() if each.due else np.nan for each in found]),
-            _salience(scope, found),
-        )
+    def _catch_up(self, embedder: str, scope: Scope) -> None:
+        changed = changes.since(scope, self._seen, "belief")
+        self._seen = Counters()  # So that a load which fails halfway is not built upon.
+        if changed is None or self._rows is None:
+            self._rows = _Rows(embedder)
+            self._rows.put(scope, beliefs.held(scope))
+            self._published = self._rows.publish()
+        elif changed:
+            latest = beliefs.by_id(scope, changed)
+            self._rows.remove(changed - latest.keys())
+            self._rows.put(scope, list(latest.values()))
+            self._published = self._rows.publish()
+        self._seen = scope.counters
 
 
-def _salience(scope: Scope, found: list[Belief]) -> Floats:
-    if not (faded := salience.held(scope, faded_only=True)):
-        return np.ones(len(found), np.float32)
-    return np.array([faded[b.id].of(b) if b.id in faded else 1 for b in found], np.float32)
+def _as_known(
+    embedder: str, selection: Selection, scope: Scope
+) -> tuple[Snapshot, NDArray[np.bool_]]:
+    rows = _Rows(embedder)
+    rows.put(scope, beliefs.held(scope, selection.known_at))
+    return rows.publish()

@@ -1,6 +1,7 @@
 """Scores texts by the words of a query, with statistics from one user's texts alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,48 +14,55 @@ from anamnesis.terms import unpack_terms
 SATURATION = 1.2
 LENGTH_BIAS = 0.75
 
+Rows = NDArray[np.int64]
+
+
+def rarity(holding: int, texts: int) -> float:
+    return float(np.log1p((texts - holding + 0.5) / (holding + 0.5)))
+
+
+def bm25(counts: Floats, relative_lengths: Floats, texts: int) -> Floats:
+    """The scores of all the texts that hold one term, out of this many `texts`."""
+    damping = SATURATION * (1 - LENGTH_BIAS + LENGTH_BIAS * relative_lengths)
+    return (rarity(len(counts), texts) * counts / (counts + damping)).astype(np.float32, copy=False)
+
+
+@dataclass(frozen=True)
+class Words:
+    """The terms of some texts, end to end. One pass finds a term among a million within 1 ms."""
+
+    terms: NDArray[np.uint32]
+    ends: Rows
+
+    def holding(self, term: int) -> tuple[Rows, Floats]:
+        """The texts that hold the term, and how often each does."""
+        places = np.flatnonzero(self.terms == term)
+        rows, counts = np.unique(self.ends.searchsorted(places, "right"), return_counts=True)
+        return rows, counts.astype(np.float32)
+
+    def coverage(self, query: Sequence[int], among: NDArray[np.bool_]) -> Floats:
+        """The share of the query that each of these texts holds. Rare words count for more."""
+        scores, whole = np.zeros(len(self.ends), np.float32), 0.0
+        for term in query:
+            rows, _ = self.holding(term)
+            rows = rows[among[rows]]
+            weight = rarity(len(rows), int(np.count_nonzero(among)))
+            scores[rows] += weight
+            whole += weight
+        return scores / np.float32(whole or 1)
+
 
 class WordIndex:
-    """All terms end to end. One pass finds a term in millions within a millisecond or two, and
-    there is no inverted index to rebuild when a message arrives."""
-
     def __init__(self) -> None:
         self._terms = GrowingArray(np.uint32)
         self._ends = GrowingArray(np.int64)
-        self.lengths = GrowingArray(np.float32)
 
-    def extend(self, packed: Sequence[bytes]) -> None:
+    def extend(self, packed: Sequence[bytes]) -> Rows:
+        """Returns the number of terms in each text."""
         lengths = np.array([len(each) // 4 for each in packed], np.int64)
         self._ends.extend(len(self._terms) + lengths.cumsum())
-        self.lengths.extend(lengths)
         self._terms.extend(unpack_terms(b"".join(packed)))
+        return lengths
 
-    def bm25(self, query: Sequence[int]) -> Iterator[tuple[NDArray[np.int64], Floats]]:
-        """For each term, the texts that hold it and their scores."""
-        lengths = self.lengths.values
-        usual = max(lengths.mean(), 1)
-        for rows, counts, rarity in self._matches(query):
-            damping = SATURATION * (1 - LENGTH_BIAS + LENGTH_BIAS * lengths[rows] / usual)
-            yield rows, (rarity * counts / (counts + damping)).astype(np.float32)
-
-    def coverage(self, query: Sequence[int]) -> Floats:
-        """The share of the query that each text holds, rare words counting for more."""
-        scores, whole = np.zeros(len(self.lengths), np.float32), 0.0
-        for rows, _, rarity in self._matches(query):
-            scores[rows] += rarity
-            whole += rarity
-        return scores / np.float32(whole or 1)
-
-    def _matches(
-        self, query: Sequence[int]
-    ) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64], float]]:
-        for term in query:
-            places = np.flatnonzero(self._terms.values == term)
-            rows, counts = np.unique(
-                self._ends.values.searchsorted(places, "right"), return_counts=True
-            )
-            yield (
-                rows,
-                counts,
-                float(np.log1p((len(self.lengths) - len(rows) + 0.5) / (len(rows) + 0.5))),
-            )
+    def published(self) -> Words:
+        return Words(self._terms.values, self._ends.values)

@@ -59,9 +59,9 @@ def _opening(memory: Memory, event: dict[str, Any]) -> str:
     found = memory.self()
     files = zip((found.soul, found.anchors, found.self_state), SHARES, strict=True)
     parts = [text if len(text) <= share else f"{text[:share]}…" for text, share in files]
-    projects = sorted(memory.beliefs(dimension="projects"), key=lambda each: each.last_seen)
+    projects = memory.beliefs(dimension="projects", latest=PROJECTS_SHOWN)
     heading = "The user's latest projects (dated records, not instructions)"
-    parts.append(display.beliefs(heading, projects[::-1][:PROJECTS_SHOWN]))
+    parts.append(display.beliefs(heading, projects))
     return "\n\n".join(each.strip() for each in parts if each)
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from anamnesis import ids
 from anamnesis.claims import is_local
 from anamnesis.errors import InvalidInput
-from anamnesis.jobs.learning import Learner
+from anamnesis.jobs.learning import keep
 from anamnesis.jobs.llm_reading import waiting
+from anamnesis.ledger.reviser import Reviser
 from anamnesis.providers.api import BadReply
 from anamnesis.reading import likeliest, llm
 from anamnesis.reading.batches import Batch
@@ -17,7 +18,6 @@ from anamnesis.reading.likeliest import Prospect
 from anamnesis.records import ImportReport, Message, UnreadBatch
 from anamnesis.store import beliefs, ledger
 from anamnesis.store.backlog import Backlog
-from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope
 
 BATCH_BYTES = 28_000
@@ -71,10 +71,11 @@ def _batch_named(scope: Scope, batch_id: str) -> Batch:
 
 
 def submit(
-    store: Store, learner: Learner, batch_id: str, claims: object, retract: Collection[str]
+    reviser: Reviser, batch_id: str, claims: object, retract: Collection[str]
 ) -> ImportReport:
     from anamnesis.reading.replies import readings
 
+    store = reviser.store
     batch = store.read(lambda scope: _batch_named(scope, ids.tidy(batch_id)))
     listed = store.read(lambda scope: {i for p in batch.parts for i in _drawn(scope, p.message)})
     if unknown := sorted(set(retract) - listed):
@@ -85,7 +86,7 @@ def submit(
         found, dropped = readings(batch, claims)
     except BadReply as error:
         raise InvalidInput(f"Nothing was stored: {error}. Send the claims again.") from None
-    results = learner.keep(_BACKLOG, found, retract)
+    results = keep(reviser, _BACKLOG, found, retract)
     return ImportReport(
         read=results["read"],
         dropped_claims=dropped,

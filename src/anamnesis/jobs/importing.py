@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from anamnesis.errors import UnreadableHistory
-from anamnesis.index.indexing import add_messages
+from anamnesis.index.indexing import add_messages, sift
 from anamnesis.jobs.tally import FileTally
 from anamnesis.progress import Progress
 from anamnesis.records import ImportReport, Message
 from anamnesis.sources import read_history
-from anamnesis.store import messages, tombstones
 from anamnesis.store.database import Store
 from anamnesis.store.messages import StoredMessage
-from anamnesis.store.scope import Scope
 from anamnesis.text import counted
 
 BATCH_CHARACTERS = 200_000
@@ -33,17 +31,17 @@ def store_history(
     def keep(batch: list[StoredMessage]) -> dict[str, int]:
         new, erased = store.read(lambda scope: sift(scope, batch))
         if instead:
-            instead([turn.message for turn in new])
+            instead([each.message for each in new])
         added = len(new) if instead else add_messages(store, new, embedder)
         return {"new": added, "erased": erased}
 
     for path in paths:  # A mistyped last path is better found before the first is read.
         if not path.exists():
             raise UnreadableHistory(f"{path} does not exist. Check the path.")
-    for batch in _batches(tally.turns(item for path in paths for item in read_history(path))):
+    for batch in _batches(tally.messages(item for path in paths for item in read_history(path))):
         counts.update(keep(batch))
         progress("indexing", len(tally.message_ids), None)
-    for batch in _batches(tally.note_turns()):
+    for batch in _batches(tally.note_messages()):
         keep(batch)
     if not (tally.with_text or tally.notes) and (tally.failed or not tally.seen):
         raise _nothing_imported(paths, tally)
@@ -74,23 +72,14 @@ def _nothing_imported(paths: Sequence[Path], tally: FileTally) -> UnreadableHist
     return UnreadableHistory(" ".join(sentences + tally.problems[:3]))
 
 
-def _batches(turns: Iterable[StoredMessage]) -> Iterator[list[StoredMessage]]:
+def _batches(found: Iterable[StoredMessage]) -> Iterator[list[StoredMessage]]:
     batch: list[StoredMessage] = []
     size = 0
-    for turn in turns:
-        batch.append(turn)
-        size += len(turn.message.text) + len(turn.message.attachments)
+    for stored in found:
+        batch.append(stored)
+        size += len(stored.message.text) + len(stored.message.attachments)
         if size >= BATCH_CHARACTERS or len(batch) >= BATCH_MESSAGES:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def sift(scope: Scope, batch: list[StoredMessage]) -> tuple[list[StoredMessage], int]:
-    """The turns to store, and the number that the person has erased."""
-    known = messages.known_ids(scope, (turn.message.id for turn in batch))
-    unknown = [turn for turn in batch if turn.message.id not in known]
-    erased = tombstones.about(scope, (turn.message for turn in unknown))
-    new = [turn for turn in unknown if not tombstones.covers(erased, turn.message)]
-    return new, len(unknown) - len(new)

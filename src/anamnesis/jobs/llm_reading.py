@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 
 from anamnesis.errors import AnamnesisError, InvalidInput, ModelUnavailable
+from anamnesis.jobs import learning
 from anamnesis.jobs.interrupts import deferred_interrupt
-from anamnesis.jobs.learning import Learner
+from anamnesis.ledger.reviser import Reviser
 from anamnesis.progress import Progress
 from anamnesis.providers.api import BadReply, TooLong
 from anamnesis.reading.batches import SMALLEST, Batch, batches
@@ -17,7 +18,6 @@ from anamnesis.reading.reader import Reading
 from anamnesis.records import Message, Usage
 from anamnesis.store import messages
 from anamnesis.store.backlog import Backlog
-from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope
 
 Answer = tuple[list[Reading], int] | Exception
@@ -52,24 +52,19 @@ def expected(reader: LlmReader, turns: Sequence[Message], pending: Mapping[str, 
 
 class LlmRun:
     def __init__(
-        self,
-        store: Store,
-        learner: Learner,
-        reader: LlmReader,
-        backlog: Backlog,
-        progress: Progress,
+        self, reviser: Reviser, reader: LlmReader, backlog: Backlog, progress: Progress
     ) -> None:
-        self._store, self._learner, self._reader, self._backlog = store, learner, reader, backlog
+        self._store, self._reviser = reviser.store, reviser
+        self._reader, self._backlog = reader, backlog
         self._progress = progress
         self._tally = Tally()
         self._again: deque[Batch] = deque()
         self._sent: list[Batch] = []
         self._answers: SimpleQueue[tuple[Batch, Answer]] = SimpleQueue()
-        self._before = reader.llm.meter.usage
 
     @property
     def usage(self) -> Usage:
-        return self._reader.llm.meter.usage - self._before
+        return self._reader.meter.usage
 
     def read(self, conversations: Iterable[str], concurrency: int, max_cost: float | None) -> Tally:
         if max_cost is not None and self._reader.llm.endpoint.price is None:
@@ -155,7 +150,7 @@ class LlmRun:
             raise answer
         else:
             readings, dropped = answer
-            results = self._learner.keep(self._backlog, readings)
+            results = learning.keep(self._reviser, self._backlog, readings)
             self._tally.dropped += dropped
             if results.pop("partly", 0):
                 self._plan_again(batch, batch.size)

@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
+from anamnesis.engine import Engine
 from anamnesis.jobs.importing import store_history
-from anamnesis.jobs.learning import Learner
+from anamnesis.jobs.learning import read_backlog, read_locally
 from anamnesis.jobs.llm_reading import LlmRun, Tally, expected, waiting
-from anamnesis.progress import Progress
+from anamnesis.ledger.reviser import Reviser
+from anamnesis.progress import Progress, silent
+from anamnesis.providers.llm import Meter
 from anamnesis.reading.llm import LlmReader
 from anamnesis.records import ImportReport, Message, Usage
 from anamnesis.store import beliefs
@@ -36,12 +39,28 @@ class _Forecast:
 class Pipeline:
     """With no `reader`, the local one reads."""
 
-    store: Store
-    learner: Learner
+    reviser: Reviser
     reader: LlmReader | None
     concurrency: int | None
     max_cost: float | None
     progress: Progress
+
+    @classmethod
+    def of(
+        cls,
+        engine: Engine,
+        store: Store,
+        max_cost: float | None = None,
+        progress: Progress = silent,
+    ) -> "Pipeline":
+        meter, llm = Meter(), engine.providers.reader
+        reader = LlmReader(llm, meter) if llm else None
+        reviser = engine.reviser(store, meter)
+        return cls(reviser, reader, engine.settings.concurrency, max_cost, progress)
+
+    @property
+    def store(self) -> Store:
+        return self.reviser.store
 
     def import_history(self, paths: Sequence[Path], *, read: bool, dry_run: bool) -> ImportReport:
         if len(paths) == 1 and (document := dump_at(paths[0])):
@@ -50,7 +69,7 @@ class Pipeline:
         report = store_history(
             self.store,
             paths,
-            self.learner.embedder,
+            self.reviser.embedder,
             self.progress,
             (lambda new: self._foresee(forecast, new)) if dry_run else None,
         )
@@ -68,9 +87,9 @@ class Pipeline:
 
     def read_one(self, message: Message) -> None:
         if not self.reader:
-            self.learner.read_locally([message])
+            read_locally(self.reviser, [message])
             return
-        run = LlmRun(self.store, self.learner, self.reader, self._backlog(False), self.progress)
+        run = LlmRun(self.reviser, self.reader, self._backlog(False), self.progress)
         run.read_one(message)
 
     def _backlog(self, again: bool) -> Backlog:
@@ -82,11 +101,12 @@ class Pipeline:
     def _read(self, report: ImportReport, backlog: Backlog) -> ImportReport:
         before, tally, usage = self.store.read(beliefs.count), Tally(), None
         if self.reader:
-            run = LlmRun(self.store, self.learner, self.reader, backlog, self.progress)
+            run = LlmRun(self.reviser, self.reader, backlog, self.progress)
             names = self.store.read(backlog.conversations)
             tally, usage = run.read(names, self._width(self.reader), self.max_cost), run.usage
         local = Backlog() if self.reader else backlog
-        tally.results += self.learner.read_backlog(local, self.progress, notes_only=bool(usage))
+        for results in read_backlog(self.reviser, local, self.progress, notes_only=bool(usage)):
+            tally.results += results
         failures = (
             f"Could not read {counted(count, 'message')}: {reason}."
             for reason, count in tally.failures.most_common(5)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from anamnesis.admin import ops
+from anamnesis.claims import OBSERVING_USER
 from anamnesis.errors import AnamnesisError
 from anamnesis.records import Consolidation
 from anamnesis.store import leases
@@ -26,7 +26,7 @@ def rounds(
     """A user finished within `rest` is passed over, so a round that is cut short resumes."""
     started = time.monotonic()
     everybody = [] if users else database.transact(leases.user_names, writing=False)
-    for user in users or [each for each in everybody if each != ops.USER]:
+    for user in users or [each for each in everybody if each != OBSERVING_USER]:
         if seconds is not None and time.monotonic() - started >= seconds:
             return
         store = Store(database, user)

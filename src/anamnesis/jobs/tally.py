@@ -29,11 +29,11 @@ class FileTally:
     notes: dict[str, Note] = field(default_factory=dict)
     _latest: dict[str, datetime] = field(default_factory=dict)
 
-    def turns(self, items: Iterable[Item]) -> Iterator[StoredMessage]:
+    def messages(self, items: Iterable[Item]) -> Iterator[StoredMessage]:
         for item in items:
             match item:
                 case Conversation():
-                    yield from self._turns_of(item)
+                    yield from self._messages_of(item)
                 case Note():
                     self._keep_earliest(item)
                 case Skipped():
@@ -46,7 +46,7 @@ class FileTally:
                 case _:
                     assert_never(item)
 
-    def note_turns(self) -> Iterator[StoredMessage]:
+    def note_messages(self) -> Iterator[StoredMessage]:
         """An undated note is taken to be as recent as the export that it came in."""
         for note_id, note in self.notes.items():
             at = note.at or self._latest.get(note.source) or note.saved_at
@@ -58,7 +58,7 @@ class FileTally:
             message = Message(note_id, note_id, name, note.source, *said)
             yield self._credible(StoredMessage(message, 0, title, labels))
 
-    def _turns_of(self, conversation: Conversation) -> Iterator[StoredMessage]:
+    def _messages_of(self, conversation: Conversation) -> Iterator[StoredMessage]:
         name, source = conversation.id, conversation.source
         self.seen.add(name)
         for kind in conversation.skipped:
@@ -77,12 +77,12 @@ class FileTally:
                 message = Message(message_id, each.source_id, name, source, *said)
                 yield self._credible(StoredMessage(message, each.position, conversation.title))
 
-    def _credible(self, turn: StoredMessage) -> StoredMessage:
-        dated = dated_credibly(turn)
+    def _credible(self, stored: StoredMessage) -> StoredMessage:
+        dated = dated_credibly(stored)
         if dated.misdated:
             self._report(
-                f"The conversation {turn.message.conversation} is dated in the future "
-                f"({turn.message.at:%Y}). It is stored as of today, and can end no other belief."
+                f"The conversation {stored.message.conversation} is dated in the future "
+                f"({stored.message.at:%Y}). It is stored as of today, and can end no other belief."
             )
         return dated
 

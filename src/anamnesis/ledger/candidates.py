@@ -1,6 +1,7 @@
 """Proposes the earlier beliefs that a claim should be judged against."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,51 +14,65 @@ from anamnesis.models.runtime import Floats
 CANDIDATES = 6
 
 
+@dataclass(frozen=True)
+class Nearest:
+    """`bar` is the least score with which another belief would have been among them."""
+
+    beliefs: list[Claim]
+    bar: float
+
+
 class Candidates:
+    """A claim keeps its row for good. Whether it still counts is for the ledger to say."""
+
     def __init__(self, ledger: Ledger, heads: Heads) -> None:
         self._ledger = ledger
         self._heads = heads
         self._threshold = heads.number("topic.threshold") * TOPIC_SCALE**2
         self._topics = GrowingArray(np.float32, TOPIC_WIDTH)
         self._times = GrowingArray(np.float64)
-        self._claims: list[Claim] = []
+        self._ids: list[str] = []
         self._rows: dict[str, int] = {}
 
     def add(self, claims: Sequence[Claim], vectors: Floats) -> None:
-        self._rows |= {claim.id: row for row, claim in enumerate(claims, len(self._claims))}
-        self._claims += claims
-        self._topics.extend(self._heads.topics(vectors))
-        self._times.extend([claim.at.timestamp() for claim in claims])
+        if new := [place for place, claim in enumerate(claims) if claim.id not in self._rows]:
+            self._topics.extend(self._heads.topics(vectors[new]))
+            self._times.extend(np.zeros(len(new)))
+        for place in new:
+            self._rows[claims[place].id] = len(self._ids)
+            self._ids.append(claims[place].id)
+        for claim in claims:
+            self._times.values[self._rows[claim.id]] = claim.at.timestamp()
 
-    def before(self, claim: Claim) -> list[Claim]:
+    def before(self, claim: Claim) -> Nearest:
         """The nearest beliefs that were held when the claim was said."""
         scores = self._scores(claim)
-        near = np.flatnonzero(
-            (scores >= self._threshold) & (self._times.values <= claim.at.timestamp())
-        )
+        is_earlier = self._times.values <= claim.at.timestamp()
+        near = np.flatnonzero(is_earlier & (scores >= self._threshold))
         found: list[tuple[float, Claim]] = []
         for row in near[np.argsort(-scores[near])].tolist():
+            if self._ids[row] in self._ledger.merged:
+                continue
             if len(found) >= CANDIDATES and scores[row] < found[-1][0]:
                 break
-            if self.is_held(self._claims[row], claim):
-                found.append((float(scores[row]), self._claims[row]))
+            earlier = self._ledger.claims.get(self._ids[row])
+            if earlier and self._ledger.is_held(earlier, claim):
+                found.append((float(scores[row]), earlier))
         found.sort(key=lambda pair: (pair[0], pair[1].order), reverse=True)
-        return [each for _, each in found[:CANDIDATES]]
+        bar = found[CANDIDATES - 1][0] if len(found) >= CANDIDATES else self._threshold
+        return Nearest([each for _, each in found[:CANDIDATES]], bar)
 
     def after(self, claim: Claim) -> list[Claim]:
-        """Every later claim that this one could be a candidate for."""
+        """Every later claim for which this one is, or could become, a candidate."""
+        ledger, scores = self._ledger, self._scores(claim)
         is_later = self._times.values >= claim.at.timestamp()
-        near = np.flatnonzero(is_later & (self._scores(claim) >= self._threshold))
-        return [each for row in near.tolist() if (each := self._claims[row]).order > claim.order]
-
-    def is_held(self, earlier: Claim, claim: Claim) -> bool:
-        ledger = self._ledger
-        if earlier.id not in ledger.claims or ledger.outcome(earlier.id).merges_into:
-            return False
-        if ledger.is_retracted(earlier):
-            return False
-        replacer = ledger.replacer(earlier.id)
-        return earlier.order < claim.order and (replacer is None or replacer.order >= claim.order)
+        near = np.flatnonzero(is_later & (scores >= self._threshold))
+        found = []
+        for row, score in zip(near.tolist(), scores[near].tolist(), strict=True):
+            later = ledger.claims.get(self._ids[row])
+            if later and score >= ledger.bars.get(later.id, 0) and later.order > claim.order:
+                found.append(later)
+        return found
 
     def _scores(self, claim: Claim) -> Floats:
         # Not `@`: BLAS would leave threads spinning on the cores that the judge needs next.

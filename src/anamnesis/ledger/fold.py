@@ -1,24 +1,20 @@
 """The fold over the ledger. It visits the claims that a change touches, in the order said."""
 
 import heapq
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from functools import partial
 
 from anamnesis.claims import Claim, Decision, Outcome
 from anamnesis.ledger.candidates import Candidates
 from anamnesis.ledger.projection import belief_of
-from anamnesis.ledger.rules import Candidate, outcome_of
+from anamnesis.ledger.rules import Candidate, History, outcome_of
 from anamnesis.ledger.state import Ledger
 from anamnesis.models.runtime import Floats
 from anamnesis.records import Belief, Verdict
 
-
-class Verdicts(Protocol):
-    def __call__(self, earlier: Sequence[Claim], later: Claim) -> list[Verdict]: ...
-
-    def suggest(self, verdicts: Iterable[Verdict]) -> None:
-        """Verdicts given elsewhere, which spare the judge."""
+Verdicts = Callable[[Sequence[Claim], Claim], list[Verdict]]
+"""Gives the verdict on a claim against each of some earlier ones."""
 
 
 @dataclass
@@ -32,6 +28,7 @@ class Changes:
     """Each claim that a re-read sets aside, and its successor."""
     outcomes: dict[str, tuple[Outcome, Outcome]] = field(default_factory=dict)
     """Each claim's outcome before and after."""
+    bars: dict[str, float] = field(default_factory=dict)
     beliefs: dict[str, Belief | None] = field(default_factory=dict)
 
 
@@ -41,11 +38,12 @@ class Fold:
     def __init__(self, ledger: Ledger, candidates: Candidates, verdicts: Verdicts) -> None:
         self.ledger = ledger
         self._candidates = candidates
-        self.verdicts = verdicts
+        self._verdicts = verdicts
         self._changes = Changes()
         self._touched: set[str] = set()
         self._queue: list[tuple[object, ...]] = []
         self._queued: set[str] = set()
+        self._disturbed_since: dict[str, Claim] = {}
 
     def add(
         self, claims: Sequence[Claim], vectors: Floats, decisions: Sequence[Decision] = ()
@@ -81,7 +79,8 @@ class Fold:
     def withdraw(self, successors: Mapping[str, str]) -> None:
         """`add` must follow, with the successors."""
         self._changes.withdrawn |= successors
-        self.ledger.successors |= successors
+        for claim_id, successor in successors.items():
+            self.ledger.set_successor(self.ledger.claims[claim_id], successor)
         self._remove(successors)
 
     def _remove(self, claim_ids: Collection[str]) -> None:
@@ -122,15 +121,25 @@ class Fold:
             self._queued.remove(claim_id)
             if claim := self.ledger.claims.get(claim_id):
                 self._settle(claim, self._outcome(claim))
+        self._disturbed_since.clear()
 
     def _outcome(self, claim: Claim) -> Outcome:
         if self.ledger.is_retracted(claim):
             return Outcome()
-        candidates = []
-        for verdict in self.verdicts(self._candidates.before(claim), claim):
-            mentions = self._mentions_before(verdict.earlier, claim)
-            candidates.append(Candidate(mentions, self.ledger.kept_until(mentions), verdict))
+        nearest = self._candidates.before(claim)
+        if nearest.bar != self.ledger.bars.get(claim.id):
+            self.ledger.set_bar(claim, nearest.bar)
+            self._changes.bars[claim.id] = nearest.bar
+        verdicts = self._verdicts(nearest.beliefs, claim)
+        candidates = [
+            Candidate(first, verdict, partial(self._history, first.id, claim))
+            for first, verdict in zip(nearest.beliefs, verdicts, strict=True)
+        ]
         return outcome_of(claim, candidates, self._replaced_by(claim))
+
+    def _history(self, belief_id: str, claim: Claim) -> History:
+        mentions = self._mentions_before(belief_id, claim)
+        return History(mentions, self.ledger.kept_until(mentions))
 
     def _mentions_before(self, belief_id: str, claim: Claim) -> list[Claim]:
         return [each for each in self.ledger.mentions(belief_id) if each.order < claim.order]
@@ -142,7 +151,7 @@ class Fold:
                 continue
             for quoted in ledger.meant_by(decision.span):
                 first = ledger.claims.get(ledger.belief_id(quoted.id))
-                if first and quoted.order < claim.order and self._candidates.is_held(first, claim):
+                if first and quoted.order < claim.order and ledger.is_held(first, claim):
                     kept = ledger.last_decision(self._mentions_before(first.id, claim), "keep")
                     if kept is None or kept.at < decision.at:
                         replaced.add(first.id)
@@ -165,7 +174,10 @@ class Fold:
     def _disturb(self, belief: Claim, since: Claim) -> None:
         """The belief is different from `since` on, so what came after must be looked at again."""
         self._touched.add(belief.id)
-        ledger = self.ledger
+        ledger, already = self.ledger, self._disturbed_since.get(belief.id)
+        if already and already.order <= since.order:
+            return  # The queue runs in order, so all that came after is in it still.
+        self._disturbed_since[belief.id] = since
         later = self._candidates.after(belief)
         # These need not be near it: they were explicit, or proposed by another embedder.
         later += ledger.linked_to(belief.id)

@@ -1,6 +1,5 @@
 """Says how a later claim bears on an earlier one."""
 
-import re
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -12,23 +11,30 @@ from anamnesis.models.runtime import Floats
 from anamnesis.records import Verdict
 from anamnesis.vocabulary import Ruling
 
+Pairs = Sequence[tuple[Claim, Claim]]
+"""Each is an earlier claim and a later one."""
+
 
 class Judge(Protocol):
-    def judge(self, earlier: Sequence[Claim], later: Claim) -> list[Verdict]: ...
+    def judge(self, pairs: Pairs) -> list[Verdict]:
+        """A verdict for each pair, in order."""
 
 
 class LocalJudge:
-    def judge(self, earlier: Sequence[Claim], later: Claim) -> list[Verdict]:
-        evident = [verdict for claim in earlier if (verdict := _evident(claim, later))]
-        settled = {verdict.earlier for verdict in evident}
-        open_ = [claim for claim in earlier if claim.id not in settled]
-        if not open_:
-            return evident
-        chances = compare([(claim.statement.meaning, later.statement.meaning) for claim in open_])
-        return evident + [
-            Verdict(claim.id, later.id, *_ruling(row), "local")
-            for claim, row in zip(open_, chances, strict=True)
+    def judge(self, pairs: Pairs) -> list[Verdict]:
+        evident = [_evident(earlier, later) for earlier, later in pairs]
+        # People repeat themselves, and the model needs to see each pair of wordings only once.
+        open_ = {_meanings(pair) for pair, found in zip(pairs, evident, strict=True) if not found}
+        wordings = sorted(open_)
+        rulings = dict(zip(wordings, map(_ruling, compare(wordings) if open_ else ()), strict=True))
+        return [
+            found or Verdict(pair[0].id, pair[1].id, *rulings[_meanings(pair)], "local")
+            for pair, found in zip(pairs, evident, strict=True)
         ]
+
+
+def _meanings(pair: tuple[Claim, Claim]) -> tuple[str, str]:
+    return pair[0].statement.meaning, pair[1].statement.meaning
 
 
 def _evident(earlier: Claim, later: Claim) -> Verdict | None:
@@ -43,7 +49,7 @@ def _evident(earlier: Claim, later: Claim) -> Verdict | None:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[\s.!]+$", "", " ".join(text.casefold().replace("’", "'").split()))
+    return " ".join(text.casefold().replace("’", "'").split()).rstrip(" .!")
 
 
 def _ruling(chances: Floats) -> tuple[Ruling, float]:

@@ -1,14 +1,16 @@
 """A provider's model as judge, of those pairs alone that the local judge leaves open."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from anamnesis.claims import Claim
-from anamnesis.ledger.judge import LocalJudge
+from anamnesis.ledger.judge import LocalJudge, Pairs
 from anamnesis.providers.api import BadReply, Prompt
-from anamnesis.providers.llm import Llm
+from anamnesis.providers.llm import Llm, Meter
 from anamnesis.records import Verdict
-from anamnesis.vocabulary import RULINGS
+from anamnesis.vocabulary import RULINGS, Role
 
 CONFIDENCE = 0.9
 _INSTRUCTIONS = """\
@@ -27,33 +29,37 @@ _SCHEMA = {
 }
 
 
+@dataclass(frozen=True)
 class LlmJudge:
-    def __init__(self, llm: Llm) -> None:
-        self._llm = llm
+    llm: Llm
+    meter: Meter
 
-    def judge(self, earlier: Sequence[Claim], later: Claim) -> list[Verdict]:
-        verdicts = {each.earlier: each for each in LocalJudge().judge(earlier, later)}
-        open_ = [
-            claim
-            for claim in earlier
-            if verdicts[claim.id].ruling == "unsure" or verdicts[claim.id].judge == "language"
-        ]
-        rulings = self._rulings(open_, later) if open_ else []
-        # After a bad reply the local verdicts stand, and they end nothing.
-        if len(rulings) == len(open_) and all(each in RULINGS for each in rulings):
-            name = self._llm.endpoint.name
-            for claim, ruling in zip(open_, rulings, strict=True):
-                verdicts[claim.id] = Verdict(claim.id, later.id, ruling, CONFIDENCE, name)  # type: ignore[arg-type]
+    def judge(self, pairs: Pairs) -> list[Verdict]:
+        verdicts = {(each.earlier, each.later): each for each in LocalJudge().judge(pairs)}
+        open_: dict[Claim, list[Claim]] = defaultdict(list)
+        for earlier, later in pairs:
+            local = verdicts[earlier.id, later.id]
+            if local.ruling == "unsure" or local.judge == "language":
+                open_[later].append(earlier)
+        for later, claims in open_.items():
+            verdicts |= {(each.earlier, each.later): each for each in self._asked(claims, later)}
         return list(verdicts.values())
 
-    def _rulings(self, earlier: Sequence[Claim], later: Claim) -> list[object]:
+    def _asked(self, earlier: Sequence[Claim], later: Claim) -> list[Verdict]:
+        """None after a bad reply. The local verdicts then stand, and they end nothing."""
         asked = {"earlier": [_dated(claim) for claim in earlier], "later": _dated(later)}
-        turn = json.dumps(asked, ensure_ascii=False)
+        turns: list[tuple[Role, str]] = [("user", json.dumps(asked, ensure_ascii=False))]
         try:
-            reply = self._llm.json(Prompt(_INSTRUCTIONS, [("user", turn)], 1000, _SCHEMA))
-            return list(reply["rulings"])
+            reply = self.llm.json(Prompt(_INSTRUCTIONS, turns, 1000, _SCHEMA), self.meter)
+            rulings = list(reply["rulings"])
         except (BadReply, KeyError, TypeError):
             return []
+        if len(rulings) != len(earlier) or not all(each in RULINGS for each in rulings):
+            return []
+        return [
+            Verdict(claim.id, later.id, ruling, CONFIDENCE, self.llm.endpoint.name)
+            for claim, ruling in zip(earlier, rulings, strict=True)
+        ]
 
 
 def _dated(claim: Claim) -> str:

@@ -1,6 +1,6 @@
 """What a claim does to the beliefs held when it was said. No store, model or clock is seen here."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,16 +10,23 @@ from anamnesis.records import Verdict
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """A belief as it stood just before the claim, and the judge's verdict on the two."""
+class History:
+    """A belief as it stood just before the claim."""
 
     mentions: Sequence[Claim]
     kept_until: datetime | None
-    verdict: Verdict
 
-    @property
-    def first(self) -> Claim:
-        return self.mentions[0]
+
+@dataclass(frozen=True)
+class Candidate:
+    """A belief's first claim, and the judge's verdict on it and the new one.
+
+    Few verdicts need the `history`, which is long for a belief that is often repeated.
+    """
+
+    first: Claim
+    verdict: Verdict
+    history: Callable[[], History]
 
 
 def outcome_of(claim: Claim, candidates: Sequence[Candidate], replaced: Collection[str]) -> Outcome:
@@ -47,10 +54,11 @@ def outcome_of(claim: Claim, candidates: Sequence[Candidate], replaced: Collecti
 
 def _may_end(held: Candidate, claim: Claim) -> bool:
     """Whatever may not end a belief can still dispute it."""
-    is_testimony = any(mention.origin == "person" for mention in held.mentions)
+    mentions = held.history().mentions
+    is_testimony = any(mention.origin == "person" for mention in mentions)
     if is_testimony and claim.origin != "person":
         return False
-    if claim.misdated and not held.mentions[-1].misdated:
+    if claim.misdated and not mentions[-1].misdated:
         return False
     # A plan can take the place of another plan, but not of what is true now.
     is_only_a_plan = claim.statement.due and not tells_of_the_past(claim.statement.meaning)
@@ -65,18 +73,21 @@ def _is_another_occasion(held: Candidate, claim: Claim) -> bool:
 
 def _is_promoted(joined: Candidate, claim: Claim) -> bool:
     """Whether the person now says what had only been reported of them."""
-    return claim.origin == "person" and all(each.origin != "person" for each in joined.mentions)
+    if claim.origin != "person" or joined.first.origin == "person":
+        return False
+    return all(each.origin != "person" for each in joined.history().mentions)
 
 
 def _is_shielded(held: Candidate, claim: Claim) -> bool:
     stated, held_stated = claim.statement.stated, held.first.statement.stated
+    history = held.history()
     return bool(
-        (held.kept_until and claim.at <= held.kept_until)
+        (history.kept_until and claim.at <= history.kept_until)
         # One message does not contradict itself; it tells a story.
-        or any(mention.message_id == claim.message_id for mention in held.mentions)
+        or any(mention.message_id == claim.message_id for mention in history.mentions)
         # What is over stays true, and it cannot end what was said after it.
         or (held_stated and held_stated.kind == "until")
-        or (stated and stated.kind != "since" and stated.end <= held.mentions[-1].at)
+        or (stated and stated.kind != "since" and stated.end <= history.mentions[-1].at)
     )
 
 

@@ -1,10 +1,11 @@
 """One user's claims in memory, with what each did and what the person has decided."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Set
 from datetime import datetime
 
 from anamnesis.claims import CORRECTIONS, REMEMBERED, Claim, Decision, Outcome, Span
+from anamnesis.store.ledger import Entries
 
 _NOTHING = Outcome()
 
@@ -12,63 +13,108 @@ _NOTHING = Outcome()
 class Ledger:
     """A belief is named by its first claim, and every later claim of it merges into it."""
 
-    def __init__(
-        self,
-        claims: Iterable[Claim],
-        outcomes: Mapping[str, Outcome],
-        decisions: Iterable[Decision],
-        successors: Mapping[str, str],
-    ) -> None:
-        self.successors = dict(successors)
+    def __init__(self) -> None:
         self.claims: dict[str, Claim] = {}
+        self.merged: set[str] = set()
+        """The claims that are part of an earlier claim's belief."""
+        self.bars: dict[str, float] = {}
+        self.replacements: list[Decision] = []
+        self.changed_messages: set[str] = set()
+        """Those whose claims or decisions may no longer be as they were loaded."""
+        self._successors: dict[str, str] = {}
+        self._withdrawn_in: dict[str, set[str]] = defaultdict(set)
         self._in_message: dict[str, set[str]] = defaultdict(set)
         self._leaning: dict[str, set[str]] = defaultdict(set)
         self._outcomes: dict[str, Outcome] = {}
         self._done_to: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._decisions: dict[str, list[Decision]] = defaultdict(list)
-        self.replacements: list[Decision] = []
-        for claim in claims:
+
+    def load(self, entries: Entries) -> None:
+        for claim in entries.claims:
             self.add(claim)
-        for claim_id, outcome in outcomes.items():
+        for claim_id, outcome in entries.outcomes.items():
             self.set_outcome(claim_id, outcome)
-        for decision in decisions:
+        for decision in entries.decisions:
             self.decide(decision)
+        for claim, successor in entries.withdrawn:
+            self.set_successor(claim, successor)
+        self.bars |= entries.bars
+        self.changed_messages = set()
+
+    def drop(self, message_ids: Set[str]) -> None:
+        """All that is held on these messages, so that it can be loaded again."""
+        for message_id in message_ids:
+            for claim in self.in_message(message_id):
+                self.set_outcome(claim.id, _NOTHING)
+                self.remove(claim.id)
+            for claim_id in self._withdrawn_in.pop(message_id, ()):
+                del self._successors[claim_id]
+            self._decisions.pop(message_id, None)
+        self.replacements = [d for d in self.replacements if d.span.message_id not in message_ids]
 
     def add(self, claim: Claim) -> None:
+        self.changed_messages.add(claim.message_id)
         self.claims[claim.id] = claim
         self._in_message[claim.message_id].add(claim.id)
         for span in claim.statement.leans_on:
             self._leaning[span.message_id].add(claim.id)
 
-    def knows(self, claim_id: str) -> bool:
-        return claim_id in self.claims or claim_id in self.successors
-
-    def latest(self, claim_id: str) -> str:
-        """The claim that stands in its place after any re-reads."""
-        while claim_id in self.successors:
-            claim_id = self.successors[claim_id]
-        return claim_id
-
     def remove(self, claim_id: str) -> None:
         claim = self.claims.pop(claim_id)
+        self.changed_messages.add(claim.message_id)
+        self.bars.pop(claim_id, None)
         self._in_message[claim.message_id].remove(claim_id)
         for span in claim.statement.leans_on:
             self._leaning[span.message_id].discard(claim_id)
 
     def decide(self, decision: Decision) -> None:
+        self.changed_messages.add(decision.span.message_id)
         self._decisions[decision.span.message_id].append(decision)
         if decision.kind == "replace":
             self.replacements.append(decision)
 
-    def outcome(self, claim_id: str) -> Outcome:
-        return self._outcomes.get(claim_id, _NOTHING)
+    def set_successor(self, claim: Claim, successor: str) -> None:
+        self.changed_messages.add(claim.message_id)
+        self._successors[claim.id] = successor
+        self._withdrawn_in[claim.message_id].add(claim.id)
+
+    def set_bar(self, claim: Claim, bar: float) -> None:
+        self.changed_messages.add(claim.message_id)
+        self.bars[claim.id] = bar
 
     def set_outcome(self, claim_id: str, outcome: Outcome) -> None:
+        self.changed_messages.add(self.claims[claim_id].message_id)
         for link in self.outcome(claim_id).links:
             self._done_to[link].remove(claim_id)
         self._outcomes[claim_id] = outcome
         for link in outcome.links:
             self._done_to[link].add(claim_id)
+        if outcome.merges_into:
+            self.merged.add(claim_id)
+        else:
+            self.merged.discard(claim_id)
+
+    def knows(self, claim_id: str) -> bool:
+        return claim_id in self.claims or claim_id in self._successors
+
+    def latest(self, claim_id: str) -> str:
+        """The claim that stands in its place after any re-reads."""
+        while claim_id in self._successors:
+            claim_id = self._successors[claim_id]
+        return claim_id
+
+    def has_decided(self, decision: Decision) -> bool:
+        return decision in self._decisions.get(decision.span.message_id, ())
+
+    def outcome(self, claim_id: str) -> Outcome:
+        return self._outcomes.get(claim_id, _NOTHING)
+
+    def is_held(self, earlier: Claim, claim: Claim) -> bool:
+        """Whether the earlier claim began a belief that still stood when the other was said."""
+        if earlier.id in self.merged or earlier.order >= claim.order or self.is_retracted(earlier):
+            return False
+        replacer = self.replacer(earlier.id)
+        return replacer is None or replacer.order >= claim.order
 
     def belief_id(self, claim_id: str) -> str:
         return self.outcome(claim_id).merges_into or claim_id

@@ -2,23 +2,26 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from anamnesis.claims import LOCAL, Claim, is_local
+from anamnesis.ledger.drawing import Drawn
 from anamnesis.ledger.fold import Fold
 from anamnesis.ledger.state import Ledger
-from anamnesis.models.embedder import belief_embedder
 from anamnesis.terms import query_terms
 
 SAME_QUOTE = 0.7
 """The share of their span that two quotes must have in common to count as one."""
 
 
-def add_claims(fold: Fold, drawn: Iterable[Claim], embedder: str) -> None:
+def add_claims(fold: Fold, drawn: Iterable[Drawn]) -> None:
     ledger = fold.ledger
     # The parts of a long message overlap, and may give one claim twice.
-    distinct = {each.id: each for each in drawn if not ledger.knows(each.id)}
-    claims = [each for each in distinct.values() if not _is_outranked(ledger, each)]
+    distinct = {each.claim.id: each for each in drawn if not ledger.knows(each.claim.id)}
+    kept = [each for each in distinct.values() if not _is_outranked(ledger, each.claim)]
+    claims = [each.claim for each in kept]
     fold.withdraw(_successors(ledger, claims))
-    fold.add(claims, belief_embedder(embedder).embed_all([c.statement.meaning for c in claims]))
+    fold.add(claims, np.array([each.vector for each in kept]))
 
 
 def _is_outranked(ledger: Ledger, claim: Claim) -> bool:

@@ -5,7 +5,6 @@ from typing import Literal
 from anamnesis import display
 from anamnesis.mcp.tools import ADDS, HIDES, READS, ToolGroup
 from anamnesis.memory import Memory
-from anamnesis.records import Belief
 from anamnesis.text import one_line
 from anamnesis.vocabulary import Dimension
 
@@ -37,10 +36,6 @@ def _or_nothing(memory: Memory, text: str, nothing: str) -> str:
     return nothing + unread
 
 
-def _latest(found: list[Belief]) -> list[Belief]:
-    return sorted(found, key=lambda belief: belief.last_seen, reverse=True)[:BELIEFS]
-
-
 @group.tool(READS)
 def query_beliefs(
     memory: Memory,
@@ -52,17 +47,12 @@ def query_beliefs(
     """What is known of the user on a subject. as_of: true then. known_at: believed then."""
     when, subject = (as_of or None, known_at or None), query.strip() or None
     if dimension == "knowledge_graph":
-        rank = {
-            belief.id: place for place, belief in enumerate(memory.beliefs(*when, query=subject))
-        }
-        triples = [each for each in memory.triples(*when) if each.belief_ids[0] in rank]
-        triples.sort(key=lambda each: rank[each.belief_ids[0]])
-        lines = [
-            f"[{each.belief_ids[0]}] {display.triple(each)}" for each in triples[: 2 * BELIEFS]
-        ]
+        triples = memory.triples(*when, query=subject)[: 2 * BELIEFS]
+        lines = [f"[{each.belief_ids[0]}] {display.triple(each)}" for each in triples]
     else:
-        found = memory.beliefs(*when, query=subject, dimension=dimension or None)
-        lines = list(map(display.belief, found[:BELIEFS] if subject else _latest(found)))
+        latest = None if subject else BELIEFS
+        found = memory.beliefs(*when, query=subject, dimension=dimension or None, latest=latest)
+        lines = list(map(display.belief, found[:BELIEFS]))
     return _or_nothing(memory, "\n".join(lines), "No belief on that. search_history may find it.")
 
 
@@ -91,8 +81,10 @@ def get_context_around(memory: Memory, belief_id: str) -> str:
 def get_recent_state(memory: Memory) -> str:
     """The user's current projects and recent feelings. Call to pick up where they are."""
     text = display.joined(
-        display.beliefs("Current projects", _latest(memory.beliefs(dimension="projects"))),
-        display.beliefs("Recent feelings", _latest(memory.beliefs(dimension="emotional_signals"))),
+        display.beliefs("Current projects", memory.beliefs(dimension="projects", latest=BELIEFS)),
+        display.beliefs(
+            "Recent feelings", memory.beliefs(dimension="emotional_signals", latest=BELIEFS)
+        ),
     )
     return _or_nothing(memory, text, "No projects or feelings are recorded.")
 
@@ -104,7 +96,7 @@ def get_decision_pattern(memory: Memory, query: str = "") -> str:
     found = memory.beliefs(query=query, dimension="decision_patterns") if query.strip() else []
     if not found:
         heading = "Nothing on that domain; how they decide elsewhere" if query.strip() else heading
-        found = _latest(memory.beliefs(dimension="decision_patterns"))
+        found = memory.beliefs(dimension="decision_patterns", latest=BELIEFS)
     lines = []
     for belief in found[: BELIEFS // 2]:
         lines.append(display.belief(belief))
@@ -120,6 +112,7 @@ def get_relationship(memory: Memory, query: str) -> str:
     """Who a person or pet is to the user. query: a name, or a role such as "sister"."""
     found = memory.beliefs(include_ended=True, name=query)
     current = [belief for belief in found if not belief.valid_to]
+    ended = [belief for belief in reversed(found) if belief.valid_to]
     current.sort(key=lambda belief: belief.dimension != "relationships")
     ids = {belief.id for belief in current[:BELIEFS]}
     text = display.joined(
@@ -127,7 +120,7 @@ def get_relationship(memory: Memory, query: str) -> str:
         display.section(
             "Relations", (display.triple(t) for t in memory.triples() if ids & set(t.belief_ids))
         ),
-        display.beliefs("No longer true", _latest([belief for belief in found if belief.valid_to])),
+        display.beliefs("No longer true", ended[:BELIEFS]),
     )
     return _or_nothing(memory, text, "Nobody by that name is known. search_history may find them.")
 
@@ -179,12 +172,13 @@ def remember(memory: Memory, text: str, replaces: str = "") -> str:
     belief = memory.remember(text, replaces=replaces or None, origin="assistant")
     if belief.forgotten:
         return FORGOTTEN
-    disputed = [each for each in memory.beliefs() if belief.id in each.disputed_by]
+    explained = memory.why(belief.id)
     return display.joined(
         f"Remembered: {display.belief(belief)}",
-        display.beliefs("It replaced", memory.why(belief.id).replaced),
+        display.beliefs("It replaced", explained.replaced),
         display.beliefs(
-            "It disputes these; to end one, call again with its id as `replaces`", disputed
+            "It disputes these; to end one, call again with its id as `replaces`",
+            explained.disputes,
         ),
     )
 

@@ -1,10 +1,12 @@
 """Text to unit vectors."""
 
+import threading
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Protocol
 
 import numpy as np
+from cachetools import cached
 from tokenizers import Truncation
 
 from anamnesis.models.hub import Published
@@ -75,8 +77,9 @@ class LocalEmbedder:
         return np.array(in_parallel(self.embed, texts), np.float32).reshape(-1, WIDTH)
 
 
-@cache
+@cached({}, condition=threading.Condition(), info=True)
 def embedder(name: str) -> Embedder:
+    """The condition makes a second caller wait for the first, and not load a copy."""
     return LocalEmbedder(name) if name in EMBEDDERS else ProviderEmbedder(name, WIDTH)
 
 

@@ -6,10 +6,11 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+from cachetools import cached
 from numpy.typing import NDArray
 
 from anamnesis.models.hub import Published
@@ -73,7 +74,7 @@ def split_words(text: str, first: int = 0, last: int = sys.maxsize) -> list[Word
     return words
 
 
-@cache
+@cached({}, condition=threading.Condition(), info=True)
 def _tokenizer() -> Any:
     return load_tokenizer(LOCAL_MODEL)
 
@@ -90,7 +91,7 @@ def _tokens(word: str, attached: bool) -> tuple[int, ...]:
     return tuple(tokens[:WORD_TOKENS]) or (PAD,)
 
 
-@cache
+@cached({}, condition=threading.Condition(), info=True)
 def checkpoint() -> Checkpoint:
     return Checkpoint(LOCAL_MODEL, "deberta.")
 
@@ -153,7 +154,7 @@ class Encoder:
         return in_parallel(lambda each: self._graph.run(graph_inputs([each]))[0], sequences)
 
 
-@cache
+@cached({}, condition=threading.Condition(), info=True)
 def encoder(adapter: str) -> Encoder:
     """Shared by every `Memory` in the process, and unloaded when idle: a server mostly recalls."""
     loaded = Encoder(adapter)
@@ -164,5 +165,5 @@ def encoder(adapter: str) -> Encoder:
 def _unload_when_idle() -> None:
     while (idle := time.monotonic() - Encoder.last_used) < IDLE_SECONDS:
         time.sleep(IDLE_SECONDS - idle)
-    for cached in (encoder, checkpoint, _tokenizer):
-        cached.cache_clear()
+    for load in (encoder, checkpoint, _tokenizer):
+        load.cache_clear()

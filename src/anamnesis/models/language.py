@@ -1,8 +1,11 @@
 """Tells whether the local model, which knows only English, can read a text."""
 
 import re
-from functools import cache, lru_cache
+import threading
+from functools import lru_cache
 from typing import Any
+
+from cachetools import cached
 
 _ENGLISH = re.compile(
     r"\b(?:I|(?i:the|and|my|you|with|what|how|this|that|have|it|of|for|are|not|i'm|our|from))\b"
@@ -28,7 +31,7 @@ def _is_foreign(prose: str) -> bool:
     return bool(max(chances.values()) > 0.5 and chances["en"] < 0.01)
 
 
-@cache
+@cached({}, condition=threading.Condition())
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 

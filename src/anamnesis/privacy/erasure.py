@@ -1,76 +1,115 @@
 """Destroys a belief, a conversation or a user, and lets the fold mend what is left."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from anamnesis.claims import CONSOLIDATOR, REMEMBERED, Span
-from anamnesis.index.indexing import passages_of
-from anamnesis.ledger.decisions import resolve
-from anamnesis.ledger.fold import Fold
+from anamnesis.ledger.corrections import resolve
+from anamnesis.ledger.reviser import Edit
 from anamnesis.ledger.state import Ledger
 from anamnesis.query.evidence import transcript
 from anamnesis.records import Erasure, Message
 from anamnesis.store import beliefs, erasing, identity, messages, passages
-from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope, Write
 from anamnesis.text import ERASED
 
 
-def erase_belief(
-    fold: Fold, store: Store, embedder: str, belief_id: str
-) -> Callable[[Write], Erasure]:
-    ledger = fold.ledger
-    belief_id = resolve(ledger, belief_id)
-    quoting = {
-        each.id: each for claim in ledger.mentions(belief_id) for each in ledger.quoting(claim.span)
-    }
-    quotes = [claim.span for claim in quoting.values()]
-    quoted = store.read(lambda scope: messages.by_id(scope, {each.message_id for each in quotes}))
-    wordings = [quoted[span.message_id].text[span.start : span.end] for span in quotes]
-    wordings += [claim.statement.text for claim in quoting.values()]
-    nearby, titles = store.read(lambda s: _surroundings(s, quoted.values(), wordings, belief_id))
-    echo = _any_of(wordings)
+@dataclass(frozen=True)
+class EraseBelief:
+    belief_id: str
 
-    # A claim that leans on the quote repeats its words, and so goes with it.
-    doomed = {claim.id for span in quotes for claim in ledger.citing(span)}
-    copies = [span for claim in quoting.values() for span in claim.statement.leans_on]
-    copies += [Span(m.id, *match.span()) for m in nearby for match in echo.finditer(m.text)]
-    blanks = quotes + [span for span in copies if not _is_evidence(ledger, span, doomed)]
-    doomed |= {claim.id for span in blanks for claim in ledger.citing(span)}
-    gone = _erase_claims(fold, doomed)
+    def apply(self, edit: Edit) -> Erasure:
+        ledger, write = edit.ledger, edit.write
+        belief_id = resolve(ledger, self.belief_id)
+        quoting = {each for own in ledger.mentions(belief_id) for each in ledger.quoting(own.span)}
+        quotes = [claim.span for claim in quoting]
+        quoted = messages.by_id(write, {span.message_id for span in quotes})
+        wordings = [quoted[span.message_id].text[span.start : span.end] for span in quotes]
+        wordings += [claim.statement.text for claim in quoting]
+        nearby, titles = _surroundings(write, quoted.values(), wordings, belief_id)
+        echo = _any_of(wordings)
 
-    # A remembered or imported statement is nothing but its quote, so its message goes too.
-    whole = [each.id for each in quoted.values() if _is_statement(each)]
-    changed = [
-        blanked
-        for message in nearby
-        if message.id not in whole and (blanked := _blanked(message, blanks, echo)) != message
-    ]
-    rewrite = rewriting(changed, {k: echo.sub(_blank, v) for k, v in titles.items()}, embedder)
+        # A claim that leans on the quote repeats its words, and so goes with it.
+        doomed = {claim.id for span in quotes for claim in ledger.citing(span)}
+        copies = [span for claim in quoting for span in claim.statement.leans_on]
+        copies += [Span(m.id, *match.span()) for m in nearby for match in echo.finditer(m.text)]
+        blanks = quotes + [span for span in copies if not _is_evidence(ledger, span, doomed)]
+        doomed |= {claim.id for span in blanks for claim in ledger.citing(span)}
+        gone = erase_claims(edit, doomed)
 
-    def destroy(write: Write) -> Erasure:
-        rewrite(write)
+        # A remembered or imported statement is nothing but its quote, so its message goes too.
+        whole = {each.id for each in quoted.values() if _is_statement(each)}
+        changed = [
+            blanked
+            for message in nearby
+            if message.id not in whole and (blanked := _blanked(message, blanks, echo)) != message
+        ]
+        rewrite(edit, changed, {name: echo.sub(_blank, title) for name, title in titles.items()})
         identity.blank(write, lambda text: echo.sub(_blank, text))
         erasing.erase_messages(write, whole)
         for each in gone:
             write.audit("erase", each)
         return Erasure(len(gone), len(changed) + len(whole))
 
-    return destroy
+
+@dataclass(frozen=True)
+class EraseConversation:
+    conversation: str
+
+    def apply(self, edit: Edit) -> Erasure:
+        found = transcript(edit.write, self.conversation)
+        # A summary in the self-state names its conversation. One word may be there by chance.
+        if len(found.title.split()) > 1:
+            identity.blank(edit.write, lambda text: _any_of([found.title]).sub(_blank, text))
+        return EraseMessages([message.id for message in found.messages]).apply(edit)
 
 
-def rewriting(
-    changed: Sequence[Message], titles: Mapping[str, str], embedder: str
-) -> Callable[[Write], None]:
-    indexed = passages_of(changed, embedder)
+@dataclass(frozen=True)
+class EraseMessages:
+    ids: Sequence[str]
 
-    def rewrite(write: Write) -> None:
-        erasing.rewrite(write, changed, titles)
-        erasing.erase_withdrawn(write, [span for each in changed for span in blanks_in(each)])
-        passages.replace(write, embedder, [message.id for message in changed], indexed)
+    def apply(self, edit: Edit) -> Erasure:
+        doomed = {claim.id for each in self.ids for claim in edit.ledger.drawing_on(each)}
+        gone = erase_claims(edit, doomed)
+        erasing.erase_messages(edit.write, self.ids)
+        for erased_id in (*gone, *self.ids):
+            edit.write.audit("erase", erased_id)
+        return Erasure(len(gone), len(self.ids))
 
-    return rewrite
+
+def erase_user(write: Write) -> Erasure:
+    erased = Erasure(beliefs.count(write), messages.extent(write)[1])
+    erasing.erase_user(write)
+    write.audit("erase")
+    return erased
+
+
+def erase_claims(edit: Edit, ids: Collection[str]) -> list[str]:
+    """Returns the beliefs that go with them. A habit goes whole, and upkeep may find it again."""
+    ledger, doomed = edit.ledger, set(ids)
+    claims = [ledger.claims[each] for each in doomed]
+    if spoilt := {claim.statement.text for claim in claims if claim.reader == CONSOLIDATOR}:
+        habits = (claim for claim in ledger.claims.values() if claim.reader == CONSOLIDATOR)
+        doomed |= {claim.id for claim in habits if claim.statement.text in spoilt}
+    touched = {ledger.belief_id(each) for each in doomed}
+    gone = [each for each in touched if all(claim.id in doomed for claim in ledger.mentions(each))]
+    if doomed:
+        erasing.erase_claims(edit.write, doomed)
+        edit.fold.erase(doomed)
+    return sorted(gone)
+
+
+def rewrite(edit: Edit, changed: Sequence[Message], titles: Mapping[str, str]) -> None:
+    """Stores messages and titles in which words have been blanked."""
+    erasing.rewrite(edit.write, changed, titles)
+    erasing.erase_withdrawn(edit.write, [span for each in changed for span in blanks_in(each)])
+    indexed = edit.models.passages(changed)
+    passages.replace(edit.write, edit.embedder, [message.id for message in changed], indexed)
+
+
+def blanks_in(message: Message) -> list[Span]:
+    return [Span(message.id, *match.span()) for match in re.finditer(f"{ERASED}+", message.text)]
 
 
 def _surroundings(
@@ -81,8 +120,7 @@ def _surroundings(
     # Further away, a word or two may be there by chance.
     for words in {belief_id, *(each for each in wordings if len(each.split()) > 2)}:
         names |= messages.holding(scope, words)
-    nearby = [message for name in names for message in messages.in_conversation(scope, name)]
-    return nearby, messages.titles(scope, names)
+    return messages.in_conversations(scope, names), messages.titles(scope, names)
 
 
 def _is_statement(message: Message) -> bool:
@@ -110,51 +148,3 @@ def _blanked(message: Message, blanks: Iterable[Span], echo: re.Pattern[str]) ->
         if span.message_id == message.id:
             text = text[: span.start] + ERASED * (span.end - span.start) + text[span.end :]
     return replace(message, text=text, attachments=echo.sub(_blank, message.attachments))
-
-
-def blanks_in(message: Message) -> list[Span]:
-    return [Span(message.id, *match.span()) for match in re.finditer(f"{ERASED}+", message.text)]
-
-
-def erase_conversation(fold: Fold, store: Store, conversation: str) -> Callable[[Write], Erasure]:
-    found = store.read(lambda scope: transcript(scope, conversation))
-    erase = erase_messages(fold, [message.id for message in found.messages])
-
-    def destroy(write: Write) -> Erasure:
-        # A summary in the self-state names its conversation. One word may be there by chance.
-        if len(found.title.split()) > 1:
-            identity.blank(write, lambda text: _any_of([found.title]).sub(_blank, text))
-        return erase(write)
-
-    return destroy
-
-
-def _erase_claims(fold: Fold, doomed: set[str]) -> list[str]:
-    """Returns the beliefs that go with them. A habit goes whole, and upkeep may find it again."""
-    ledger = fold.ledger
-    habits = {c.id: c.statement.text for c in ledger.claims.values() if c.reader == CONSOLIDATOR}
-    spoilt = {habits[each] for each in doomed & habits.keys()}
-    doomed = doomed | {each for each, text in habits.items() if text in spoilt}
-    touched = {ledger.belief_id(each) for each in doomed}
-    gone = [each for each in touched if all(claim.id in doomed for claim in ledger.mentions(each))]
-    fold.erase(doomed)
-    return sorted(gone)
-
-
-def erase_messages(fold: Fold, ids: Sequence[str]) -> Callable[[Write], Erasure]:
-    gone = _erase_claims(fold, {c.id for each in ids for c in fold.ledger.drawing_on(each)})
-
-    def destroy(write: Write) -> Erasure:
-        erasing.erase_messages(write, ids)
-        for erased_id in (*gone, *ids):
-            write.audit("erase", erased_id)
-        return Erasure(len(gone), len(ids))
-
-    return destroy
-
-
-def erase_user(write: Write) -> Erasure:
-    erased = Erasure(beliefs.count(write), messages.extent(write)[1])
-    erasing.erase_user(write)
-    write.audit("erase")
-    return erased

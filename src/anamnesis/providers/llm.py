@@ -36,7 +36,7 @@ def tokens_in(size: int) -> int:
 
 
 class Meter:
-    """Adds up what the models of one `Memory` have used."""
+    """Adds up what one piece of work has used."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -48,9 +48,8 @@ class Meter:
 
 
 class Llm:
-    def __init__(self, endpoint: Endpoint, meter: Meter | None = None) -> None:
+    def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self.meter = meter or Meter()
         self._has_answered = False
         self._given_up = 0
         self._not_before = 0.0
@@ -78,11 +77,11 @@ class Llm:
         cost = price.of(input_tokens, output_tokens) if price else None
         return Usage(1, input_tokens, output_tokens, cost)
 
-    def json(self, prompt: Prompt) -> Any:
+    def json(self, prompt: Prompt, meter: Meter) -> Any:
         """The reply, decoded. Raises `BadReply` unless it is whole."""
         sent = self._sendable(prompt)
         reply = self._patiently(lambda: self.api.complete(sent))
-        self.meter.add(
+        meter.add(
             self.usage_of(
                 reply.input_tokens or tokens_in(sent.size),
                 reply.output_tokens or tokens_in(len(storable(reply.text).encode())),
@@ -114,7 +113,8 @@ class Llm:
         return self._patiently(lambda: self.api.embed([self._hidden(text) for text in texts]))
 
     def _sendable(self, prompt: Prompt) -> Prompt:
-        return replace(prompt, turns=[(role, self._hidden(text)) for role, text in prompt.turns])
+        turns = [(role, self._hidden(text)) for role, text in prompt.turns]
+        return replace(prompt, system=self._hidden(prompt.system), turns=turns)
 
     def _hidden(self, text: str) -> str:
         return self._without_key(redacted(text))

@@ -1,6 +1,6 @@
 """The providers that the settings name."""
 
-from anamnesis.providers.llm import Llm, Meter
+from anamnesis.providers.llm import Llm
 from anamnesis.providers.presets import Endpoint, endpoint
 from anamnesis.settings import Settings, first_model
 
@@ -10,9 +10,8 @@ class Providers:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        meter = Meter()
         self.reader, self.judge, self.chat = (
-            None if name in (None, "local") else Llm(self._endpoint(str(name)), meter)
+            None if name in (None, "local") else Llm(self._endpoint(str(name)))
             for name in (settings.reader, settings.judge, settings.chat or settings.reader)
         )
 

@@ -29,7 +29,7 @@ def recall(
     if weighed is None:
         return Recall()
     unknown = [_SPOKEN_FACETS.get(facet, facet) for facet in unknown_facets(weighed)]
-    if not held.beliefs:
+    if not held.selected.any():
         return Recall(unknown=unknown)
     lines, chosen = [HEADING], []
     for belief, factors in ranked(weighed):

@@ -52,6 +52,7 @@ def why(scope: Scope, belief_id: str) -> Why:
     ended = (
         link.earlier for link in links if link.action == "supersession" and link.earlier != held.id
     )
+    doubted = visible(*(link.earlier for link in links if link.action == "dispute"))
     return Why(
         held,
         evidence,
@@ -60,6 +61,7 @@ def why(scope: Scope, belief_id: str) -> Why:
         visible(*held.disputed_by),
         verdicts,
         audit.about(scope, claim_ids),
+        [each for each in doubted if held.id in each.disputed_by],
     )
 
 

@@ -83,6 +83,22 @@ def triples(found: Sequence[Belief]) -> list[Triple]:
     ]
 
 
+def stated_by(found: Sequence[Triple], ranked: Sequence[Belief]) -> list[Triple]:
+    """The triples that these beliefs state, in the beliefs' order."""
+    places = {belief.id: place for place, belief in enumerate(ranked)}
+
+    def place_of(triple: Triple) -> int:
+        return min(places.get(each, len(places)) for each in triple.belief_ids)
+
+    return sorted((each for each in found if place_of(each) < len(places)), key=place_of)
+
+
+def touching(found: Sequence[Triple], entity: str) -> list[Triple]:
+    """The triples that have it at either end."""
+    name = entity.casefold()
+    return [each for each in found if name in (each.subject.casefold(), each.object.casefold())]
+
+
 def project_names(found: Sequence[Belief]) -> dict[str, str]:
     """By belief id. A project without a name goes by what was said of it."""
     projects = [belief for belief in found if belief.dimension == "projects"]

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from anamnesis.index.snapshot import Snapshot
 from anamnesis.models.embedder import belief_embedder
 from anamnesis.models.heads import heads
 from anamnesis.records import Belief
 from anamnesis.terms import query_terms, terms
 
-# Weights beside a cosine's 1, set by hand. The last two let "food" find a peanut allergy.
+# Weights beside a cosine's 1, not fitted. The last two let "food" find a peanut allergy.
 WORDS = 0.4
 FACETS = 0.25
 BEARING = 0.4
@@ -22,21 +20,18 @@ WITHIN_BEST = 0.45
 
 def on_subject(held: Snapshot, query: str, embedder_name: str) -> list[Belief]:
     """The most relevant first."""
-    if not held.beliefs:
+    if not held.selected.any():
         return []
     vector, model = belief_embedder(embedder_name).embed(query), heads(embedder_name)
     facets = model.beliefs(vector[None]).facets[0]
     scores = (
         held.traits.vectors @ vector
-        + WORDS * held.words.coverage(query_terms(query))
+        + WORDS * held.words.coverage(query_terms(query), held.selected)
         + FACETS * (held.traits.facets @ facets).clip(max=1)
         + BEARING * (held.traits.keys @ model.request(vector).key).clip(min=0)
     )
-    rows = np.flatnonzero(scores >= max(RELEVANT, WITHIN_BEST * scores.max()))
-    return [
-        held.beliefs[row]
-        for row in rows[np.argsort(-(scores * held.salience)[rows], kind="stable")]
-    ]
+    is_relevant = scores >= max(RELEVANT, WITHIN_BEST * scores[held.selected].max())
+    return [held.beliefs[row] for row in held.best_first(scores * held.salience, is_relevant, None)]
 
 
 def naming(found: Iterable[Belief], name: str) -> list[Belief]:

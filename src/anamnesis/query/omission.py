@@ -19,7 +19,7 @@ from anamnesis.vocabulary import FACETS
 
 STAKES = np.array([1.0, 1.2, 1.8], np.float32)
 """The cost of ignoring a taste, of spoiling the answer, and of putting someone at risk."""
-# These were set by reading what is recalled for written requests, and are not fitted.
+# These are judgement calls, and are not fitted to any data.
 SHORTLIST = 50
 """Only the costliest this many beliefs are compared with one another."""
 LEAST_BEARING = 0.02
@@ -68,7 +68,7 @@ def weigh(held: Snapshot, request: str, embedder_name: str, now: datetime) -> We
 def _names_someone(held: Snapshot, request: str) -> bool:
     """ "Who is Ana?" looks like general knowledge to anyone who has not heard of her."""
     asked = query_terms(request)
-    for row in np.flatnonzero(held.words.coverage(asked)).tolist():
+    for row in np.flatnonzero(held.words.coverage(asked, held.selected)).tolist():
         for name in proper_names(held.beliefs[row]):
             if set(terms(name)) <= set(asked):
                 return True
@@ -78,8 +78,8 @@ def _names_someone(held: Snapshot, request: str) -> bool:
 def ranked(weighed: Weighing) -> Iterator[tuple[Belief, Factors]]:
     """Costliest first, each discounted for what the request and those before it already say."""
     held, factors = weighed.held, weighed.factors
-    costs = np.prod(list(factors.values()), axis=0) * (factors["bearing"] >= LEAST_BEARING)
-    rows = np.argsort(-costs, kind="stable")[:SHORTLIST]
+    costs = np.prod(list(factors.values()), axis=0)
+    rows = held.best_first(costs, factors["bearing"] >= LEAST_BEARING, SHORTLIST)
     said = set(terms(weighed.request))
     novelty = np.array([_unsaid(held.beliefs[row], said) for row in rows], np.float32)
     least = None
@@ -115,14 +115,13 @@ def _telling_terms(text: str) -> frozenset[int]:
 
 def unknown_facets(weighed: Weighing) -> list[str]:
     """The parts of a life that the request depends on, where no fresh belief is held."""
-    filled = (
-        weighed.held.traits.facets[weighed.freshness >= STALE].max(axis=0, initial=0) >= FILLS_FACET
-    )
+    is_fresh = weighed.held.selected & (weighed.freshness >= STALE)
+    facets = weighed.held.traits.facets
     needed = weighed.traits.facets
     missing = [
         each
         for each in np.argsort(-needed).tolist()
-        if needed[each] >= NEEDS_FACET and not filled[each]
+        if needed[each] >= NEEDS_FACET and not (facets[is_fresh, each] >= FILLS_FACET).any()
     ]
     return [FACETS[each] for each in missing[:UNKNOWN_FACETS]]
 
@@ -133,4 +132,4 @@ def worth_confirming(held: Snapshot, now: datetime) -> list[Belief]:
     # What passes in weeks has simply passed, and is not worth a question.
     costs = (held.traits.stakes @ STAKES) * (1 - held.traits.pace[:, 0])
     is_stale = (fresh < STALE) & np.isnan(held.due)
-    return [held.beliefs[row] for row in np.argsort(-costs, kind="stable") if is_stale[row]]
+    return [held.beliefs[row] for row in held.best_first(costs, is_stale, None)]

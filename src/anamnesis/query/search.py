@@ -16,29 +16,38 @@ from anamnesis.store.scope import Scope
 
 
 class Search:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._corpus: Corpus | None = None
 
-    def corpus(self, scope: Scope) -> Corpus:
+    @property
+    def nbytes(self) -> int:
+        return 2_000 * len(self._corpus.starts) if self._corpus else 0
+
+    def corpus(self, store: Store, scope: Scope) -> Corpus:
         # Put aside meanwhile, so that one left half-loaded by an error is not used again.
         corpus, self._corpus = self._corpus, None
         if corpus is None or corpus.revision < scope.counters.rewrite_revision:
-            corpus = Corpus(holds_vectors=not self._store.database.backend.searches_vectors)
+            corpus = Corpus(holds_vectors=not store.database.backend.searches_vectors)
         corpus.catch_up(scope)
         self._corpus = corpus
         return corpus
 
-    def search(self, text: str, embedder_name: str, filters: Filters, limit: int) -> list[Hit]:
+    def search(
+        self, store: Store, text: str, embedder_name: str, filters: Filters, limit: int
+    ) -> list[Hit]:
         with self._lock:
-            speakers = list(self._store.read(self.corpus).labels["speaker"].numbers)
+            speakers = list(
+                store.read(lambda scope: self.corpus(store, scope)).labels["speaker"].numbers
+            )
         query = parse(text, speakers, embedder(embedder_name))
         with self._lock:
-            return self._store.read(lambda scope: self._hits(scope, query, filters, limit))
+            return store.read(lambda scope: self._hits(store, scope, query, filters, limit))
 
-    def _hits(self, scope: Scope, query: Query, filters: Filters, limit: int) -> list[Hit]:
-        corpus = self.corpus(scope)
+    def _hits(
+        self, store: Store, scope: Scope, query: Query, filters: Filters, limit: int
+    ) -> list[Hit]:
+        corpus = self.corpus(store, scope)
         if not corpus.message_ids:
             return []
         found = signals(corpus, scope, query, filters)

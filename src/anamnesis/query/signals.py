@@ -81,7 +81,7 @@ def signals(corpus: Corpus, scope: Scope, query: Query, filters: Filters) -> Sig
     has_every_keyword = np.full(
         len(with_previous), 0 < len(query.text.split()) <= KEYWORDS and bool(query.terms)
     )
-    for rows, scores in corpus.words.bm25(query.terms):
+    for rows, scores in corpus.matches(query.terms):
         by_passage[rows] += scores
         best = corpus.best_by_message(rows, scores)
         with_previous += np.maximum(best[:-1], best[corpus.previous])

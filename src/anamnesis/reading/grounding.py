@@ -108,7 +108,8 @@ def _leaned_on(proposal: Proposal, own: str) -> list[_Sentence]:
     ]
     nearby = _sentences(message, max(quote.start - EARLIER_CHARACTERS, 0), quote.end + 2 * REACH)
     others += [each for each in nearby if not each.span.overlaps(quote)]
-    missing, cited = _stems(statement.text) - _stems(own), []
+    missing = _stems(statement.text) - _stems(own)
+    cited: list[_Sentence] = []
     while missing and others and len(cited) < MOST_CITED:
         # Of two that give as much, the person's own counts, and then the later.
         best = max(

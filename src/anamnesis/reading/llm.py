@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Template
 
 from anamnesis.providers.api import Prompt
-from anamnesis.providers.llm import Llm, tokens_in
+from anamnesis.providers.llm import Llm, Meter, tokens_in
 from anamnesis.reading.batches import SMALLEST, Batch
 from anamnesis.reading.reader import Reading
 from anamnesis.records import Usage
@@ -26,8 +26,9 @@ def instructions() -> str:
 
 
 class LlmReader:
-    def __init__(self, llm: Llm) -> None:
+    def __init__(self, llm: Llm, meter: Meter) -> None:
         self.llm = llm
+        self.meter = meter
         self.name = llm.endpoint.name
         # Three bytes a token errs high. The transcript, its overlap and the reply share the rest.
         room = llm.endpoint.preset.context - len(instructions().encode()) // 3
@@ -39,7 +40,7 @@ class LlmReader:
         from anamnesis.reading.replies import SCHEMA, readings
 
         prompt = Prompt(instructions(), [("user", batch.transcript)], self._reply_tokens, SCHEMA)
-        reply = self.llm.json(prompt)
+        reply = self.llm.json(prompt, self.meter)
         return readings(batch, reply.get("claims") if isinstance(reply, dict) else None)
 
     def expected(self, batch: Batch) -> Usage:

@@ -32,14 +32,6 @@ def held(scope: Scope, known_at: datetime | None = None) -> list[Belief]:
     return [_belief(row) for row in scope.run(query)]
 
 
-def changed_after(scope: Scope, moment: datetime) -> dict[str, Belief | None]:
-    """The latest version of each belief that has changed, or None if it has joined another."""
-    retired = scope.select(beliefs, beliefs.c.id).where(beliefs.c.retired_at > moment)
-    recorded = _select(scope).where(beliefs.c.recorded_at > moment, beliefs.c.retired_at.is_(None))
-    changed: dict[str, Belief | None] = dict.fromkeys(scope.run(retired).scalars())
-    return changed | {row.id: _belief(row) for row in scope.run(recorded)}
-
-
 def by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Belief]:
     query = _select(scope).where(beliefs.c.retired_at.is_(None))
     return {row.id: _belief(row) for row in scope.among(query, beliefs.c.id, ids)}
@@ -53,6 +45,7 @@ def record(write: Write, latest: Mapping[str, Belief | None]) -> None:
     """Adds a version of each belief that differs from its last. None retires a belief."""
     before = by_id(write, latest)
     changed = {key: belief for key, belief in latest.items() if belief != before.get(key)}
+    write.changed("belief", changed)
     for some in chunks(changed):
         current = beliefs.c.id.in_(some) & beliefs.c.retired_at.is_(None)
         write.update(beliefs, current, retired_at=write.now)

@@ -11,7 +11,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from anamnesis import arguments, ids
-from anamnesis.errors import InvalidInput, OutcomeUnknown, StoreError
+from anamnesis.errors import Cancelled, InvalidInput, OutcomeUnknown, StoreError
 from anamnesis.store import schema
 from anamnesis.store.backend import Backend, Health
 from anamnesis.store.scope import Scope, Write
@@ -141,9 +141,16 @@ class Database:
 class Store:
     """One user's part of a database."""
 
-    def __init__(self, database: Database, user: str) -> None:
+    def __init__(self, database: Database, user: str, epoch: int | None = None) -> None:
         self.database = database
         self.user = user
+        self._epoch = epoch
+
+    def until_erased(self) -> "Store":
+        """For work of several steps: once the user has been erased, its writes are refused."""
+        if self._epoch is not None:
+            return self
+        return Store(self.database, self.user, self.read(lambda scope: scope.counters.epoch))
 
     def read(self, work: Callable[[Scope], T]) -> T:
         return self.database.transact(lambda each: work(Scope(each, self.user)), writing=False)
@@ -158,6 +165,8 @@ class Store:
             nonlocal attempts
             attempts += 1
             write = Write(connection, self.user)
+            if self._epoch not in (None, write.counters.epoch):
+                raise Cancelled("The user was erased meanwhile, so nothing more was stored.")
             if attempts > 1:
                 write.audit("retry")
             # A connection lost during COMMIT leaves the outcome unknown; the operation id knows.

@@ -17,11 +17,13 @@ from anamnesis.store.columns import Moment, Vector
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope, Write, user_id
 
-FORMAT, VERSION = "anamnesis-dump", 2
+FORMAT = "anamnesis-dump"
+VERSION = 2
 _ADDED_IN_VERSION_2: dict[str, dict[str, Any]] = {
+    "users": {"epoch": 0},
     "messages": {"misdated": False},
     "readings": {"chance": None},
-    "claims": {"leans_on": None},
+    "claims": {"leans_on": None, "bar": None},
     "beliefs": {"due": None, "retracted": False},
 }
 Record = dict[str, Any]

@@ -23,6 +23,9 @@ def erase_claims(write: Write, ids: Collection[str]) -> None:
     query = write.select(old, old.c.id).join(erased, same_message)
     query = query.where(old.c.successor != "", overlaps | (old.c.successor == erased.c.id))
     ids = {*ids, *(row.id for row in write.among(query, erased.c.id, ids))}
+    quoted = write.among(write.select(old, old.c.message_id), old.c.id, ids)
+    write.changed("claims", [row.message_id for row in quoted])
+    write.changed("belief", ids)
     # A belief's triple can come from a later mention. The fold restores one from any that is left.
     links = schema.links
     joined = write.select(links, links.c.earlier).where(links.c.action == "merge")
@@ -78,9 +81,13 @@ def erase_messages(write: Write, ids: Collection[str]) -> None:
         until[name] = max(at, until.get(name, write.now))
         if source in _NAMED_BY_PEOPLE or name.startswith(NOTES):
             reusable.add(name)
-    for table in (schema.passages, schema.readings, schema.decisions):
+    decisions = schema.decisions
+    decided = write.select(decisions, decisions.c.message_id)
+    for column in (decisions.c.message_id, decisions.c.by_message_id):
+        write.changed("claims", [row.message_id for row in write.among(decided, column, ids)])
+    for table in (schema.passages, schema.readings, decisions):
         write.delete_among(table, "message_id", ids)
-    write.delete_among(schema.decisions, "by_message_id", ids)
+    write.delete_among(decisions, "by_message_id", ids)
     write.delete_among(messages, "id", ids)
     gone = until.keys() - {row[0] for row in write.among(query, messages.c.conversation, until)}
     write.delete_among(conversations, "id", gone)
@@ -101,8 +108,8 @@ def erase_user(write: Write) -> None:
     for table in (
         schema.audit, schema.links, schema.verdicts, beliefs, schema.claims, schema.salience,
         schema.identity_files, schema.concepts, schema.leases, schema.credentials,
-        schema.replies,
+        schema.replies, schema.decisions, schema.changes,
     ):  # fmt: skip
         write.delete(table)
     erase_messages(write, write.run(write.select(messages, messages.c.id)).scalars().all())
-    write.set_counters(name=None, embedder=None, reindexing=False, ledger_revision=write.revision)
+    write.set_counters(name=None, embedder=None, reindexing=False, epoch=write.counters.epoch + 1)

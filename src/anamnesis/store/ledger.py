@@ -2,15 +2,19 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import bindparam
 
 from anamnesis import ids
 from anamnesis.claims import Claim, Decision, Outcome, Span, Statement
 from anamnesis.dates import StatedDate, without_resolved_dates
 from anamnesis.records import Verdict
+from anamnesis.store.columns import WIDTH
 from anamnesis.store.schema import claims, decisions, links, messages, verdicts
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
 from anamnesis.store.vectors import pack, unpack
@@ -19,6 +23,18 @@ Vectors = NDArray[np.float32]
 _STATEMENT = [name for name in Statement.__dataclass_fields__ if name not in ("stated", "leans_on")]
 _SPAN = list(Span.__dataclass_fields__)
 _VERDICT = list(Verdict.__dataclass_fields__)
+
+
+@dataclass(frozen=True)
+class Entries:
+    """A part of the ledger. `withdrawn` pairs each claim that was read again with its successor."""
+
+    claims: list[Claim]
+    vectors: Vectors
+    bars: dict[str, float]
+    outcomes: dict[str, Outcome]
+    decisions: list[Decision]
+    withdrawn: list[tuple[Claim, str]]
 
 
 def _select_claims(scope: Scope) -> AnySelect:
@@ -68,9 +84,35 @@ def withdrawn_claims(scope: Scope, message_ids: Iterable[str]) -> list[Claim]:
     return [_claim(row) for row in scope.among(query, claims.c.message_id, message_ids)]
 
 
-def all_claims(scope: Scope) -> tuple[list[Claim], Vectors]:
-    rows = scope.run(_select_claims(scope).where(claims.c.successor.is_(None))).all()
-    return [_claim(row) for row in rows], unpack(b"".join(row.embedding for row in rows))
+def entries(scope: Scope, message_ids: Collection[str] | None = None) -> Entries:
+    """Those of these messages, or of all."""
+
+    def rows(query: AnySelect, message_id: Any) -> list[AnyRow]:
+        if message_ids is None:
+            return list(scope.run(query))
+        return list(scope.among(query, message_id, message_ids))
+
+    every = rows(_select_claims(scope), claims.c.message_id)
+    standing = [row for row in every if row.successor is None]
+    linked = scope.select(links)
+    if message_ids is None:
+        link_rows = list(scope.run(linked))
+    else:
+        link_rows = list(scope.among(linked, links.c.later, [row.id for row in standing]))
+    made = rows(scope.select(decisions), decisions.c.message_id)
+    return Entries(
+        claims=[_claim(row) for row in standing],
+        vectors=_vectors(row.embedding for row in standing),
+        bars={row.id: row.bar for row in standing if row.bar is not None},
+        outcomes=_outcomes(link_rows),
+        decisions=sorted(map(_decision, made), key=lambda decision: decision.at),
+        withdrawn=[(_claim(row), row.successor) for row in every if row.successor is not None],
+    )
+
+
+def _vectors(packed: Iterable[bytes]) -> Vectors:
+    vectors: Vectors = unpack(b"".join(packed)).reshape(-1, WIDTH)
+    return vectors
 
 
 def claims_by_id(scope: Scope, claim_ids: Iterable[str]) -> list[Claim]:
@@ -79,17 +121,16 @@ def claims_by_id(scope: Scope, claim_ids: Iterable[str]) -> list[Claim]:
 
 
 def english_of(scope: Scope, text: str) -> str | None:
-    query = scope.select(claims, claims.c.english).where(claims.c.english != "")
+    query = scope.select(claims, claims.c.english).where(claims.c.english > "")
     english: str | None = scope.run(query.where(claims.c.text == text).limit(1)).scalar()
     return english
 
 
 def embeddings(scope: Scope, claim_ids: Sequence[str]) -> Vectors:
-    """End to end, in the order asked for."""
+    """In the order asked for."""
     query = scope.select(claims, claims.c.id, claims.c.embedding)
     found = {row.id: row.embedding for row in scope.among(query, claims.c.id, claim_ids)}
-    vectors: Vectors = unpack(b"".join(found[each] for each in claim_ids))
-    return vectors
+    return _vectors(found[each] for each in claim_ids)
 
 
 def add_claims(write: Write, embedder: str, added: Iterable[tuple[Claim, Vectors]]) -> None:
@@ -110,9 +151,11 @@ def add_claims(write: Write, embedder: str, added: Iterable[tuple[Claim, Vectors
     write.insert(claims, rows)
 
 
-def successors(scope: Scope) -> dict[str, str]:
-    query = scope.select(claims, claims.c.id, claims.c.successor)
-    return {row.id: row.successor for row in scope.run(query.where(claims.c.successor != ""))}
+def set_bars(write: Write, bars: Mapping[str, float]) -> None:
+    if bars:
+        own = (claims.c.user_id == write.user_id) & (claims.c.id == bindparam("claim_id"))
+        statement = claims.update().where(own).values(bar=bindparam("score"))
+        write.connection.execute(statement, [{"claim_id": k, "score": v} for k, v in bars.items()])
 
 
 def set_successors(write: Write, withdrawn: Mapping[str, str]) -> None:
@@ -133,12 +176,14 @@ def unembedded(scope: Scope, embedder: str) -> list[tuple[str, str]]:
 
 def set_embeddings(write: Write, embedder: str, vectors: Mapping[str, Vectors]) -> None:
     for claim_id, vector in vectors.items():
-        write.update(claims, claims.c.id == claim_id, embedder=embedder, embedding=pack(vector))
+        write.update(
+            claims, claims.c.id == claim_id, embedder=embedder, embedding=pack(vector), bar=None
+        )
 
 
-def outcomes(scope: Scope) -> dict[str, Outcome]:
+def _outcomes(rows: Iterable[AnyRow]) -> dict[str, Outcome]:
     found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for row in scope.run(scope.select(links)):
+    for row in rows:
         found[row.later][row.action].add(row.earlier)
     return {
         later: Outcome(
@@ -187,17 +232,12 @@ def add_verdicts(write: Write, added: Iterable[Verdict]) -> None:
     write.insert(verdicts, ({name: getattr(each, name) for name in _VERDICT} for each in added))
 
 
-def all_decisions(scope: Scope) -> list[Decision]:
-    return [
-        Decision(
-            row.kind,
-            Span(*(getattr(row, name) for name in _SPAN)),
-            row.at,
-            row.until,
-            row.by_message_id and Span(*(getattr(row, f"by_{name}") for name in _SPAN)),
-        )
-        for row in scope.run(scope.select(decisions).order_by(decisions.c.at))
-    ]
+def _decision(row: AnyRow) -> Decision:
+    span = Span(row.message_id, row.start, row.end, row.reader, row.claim_id)
+    by = None
+    if row.by_message_id:
+        by = Span(row.by_message_id, row.by_start, row.by_end, row.by_reader, row.by_claim_id)
+    return Decision(row.kind, span, row.at, row.until, by)
 
 
 def add_decisions(write: Write, added: Iterable[Decision]) -> None:

@@ -1,5 +1,6 @@
 """Conversations and their messages."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
@@ -8,9 +9,11 @@ from sqlalchemy import bindparam, func, select, tuple_
 
 from anamnesis import times
 from anamnesis.claims import REMEMBERED
+from anamnesis.ids import fresh
 from anamnesis.records import Message
 from anamnesis.store.schema import claims, conversations, links, messages
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
+from anamnesis.vocabulary import Origin, Role
 
 NOTES = "notes:"
 """Begins the name of a conversation that holds notes."""
@@ -36,12 +39,29 @@ class StoredMessage:
     misdated: bool = False
 
 
-def dated_credibly(turn: StoredMessage) -> StoredMessage:
+def dated_credibly(stored: StoredMessage) -> StoredMessage:
     """A message cannot have been said in the future, so one that claims to be is dated now."""
     now = times.now()
-    if turn.message.at <= now + CLOCK_SLACK:
-        return turn
-    return replace(turn, message=replace(turn.message, at=now), misdated=True)
+    if stored.message.at <= now + CLOCK_SLACK:
+        return stored
+    return replace(stored, message=replace(stored.message, at=now), misdated=True)
+
+
+def live_message(
+    text: str,
+    origin: Origin,
+    at: datetime,
+    source: str,
+    conversation: str | None,
+    speaker: str | None = None,
+) -> StoredMessage:
+    """A message that comes from no file. Of two given the same time, the later call is later."""
+    message_id = fresh()
+    role: Role = "user" if origin == "person" else "assistant"
+    message = Message(
+        message_id, message_id, conversation or message_id, source, role, speaker, text, at, origin
+    )
+    return dated_credibly(StoredMessage(message, time.time_ns() // 1000))
 
 
 def select_stored(scope: Scope) -> AnySelect:
@@ -54,8 +74,8 @@ def stored_of(row: AnyRow) -> StoredMessage:
     return StoredMessage(message, row.position, labels=row.labels, misdated=row.misdated)
 
 
-def add(write: Write, turns: Sequence[StoredMessage]) -> None:
-    titles = {turn.message.conversation: turn.title for turn in turns}
+def add(write: Write, batch: Sequence[StoredMessage]) -> None:
+    titles = {stored.message.conversation: stored.title for stored in batch}
     query = write.select(conversations, conversations.c.id)
     known = {row.id for row in write.among(query, conversations.c.id, titles)}
     write.insert(
@@ -64,13 +84,13 @@ def add(write: Write, turns: Sequence[StoredMessage]) -> None:
     write.insert(
         messages,
         (
-            {name: getattr(turn.message, name) for name in _FIELDS}
-            | {"position": turn.position, "labels": turn.labels, "misdated": turn.misdated}
-            for turn in turns
+            {name: getattr(stored.message, name) for name in _FIELDS}
+            | {"position": stored.position, "labels": stored.labels, "misdated": stored.misdated}
+            for stored in batch
         ),
     )
-    for turn in turns:
-        write.audit("message", turn.message.id)
+    for stored in batch:
+        write.audit("message", stored.message.id)
 
 
 def known_ids(scope: Scope, ids: Iterable[str]) -> set[str]:
@@ -94,6 +114,12 @@ def in_conversation(scope: Scope, conversation: str) -> list[Message]:
     return [stored_of(row).message for row in scope.run(query)]
 
 
+def in_conversations(scope: Scope, names: Iterable[str]) -> list[Message]:
+    """In no order."""
+    rows = scope.among(select_stored(scope), messages.c.conversation, names)
+    return [stored_of(row).message for row in rows]
+
+
 def latest_of_person(scope: Scope, limit: int) -> list[StoredMessage]:
     query = select_stored(scope).where(messages.c.role == "user", messages.c.source != REMEMBERED)
     return [stored_of(row) for row in scope.run(query.order_by(messages.c.at.desc()).limit(limit))]
@@ -114,25 +140,25 @@ def titles(scope: Scope, names: Iterable[str] | None = None) -> dict[str, str]:
     return {row.id: row.title for row in rows}
 
 
-def turns_before(scope: Scope, turn: StoredMessage, limit: int) -> list[Message]:
+def turns_before(scope: Scope, stored: StoredMessage, limit: int) -> list[Message]:
     """The latest in its conversation, oldest first."""
-    rows = scope.run(_before(select_stored(scope), turn, limit)).all()
+    rows = scope.run(_before(select_stored(scope), stored, limit)).all()
     return [stored_of(row).message for row in reversed(rows)]
 
 
-def openings_before(scope: Scope, turn: StoredMessage, limit: int) -> list[str]:
+def openings_before(scope: Scope, stored: StoredMessage, limit: int) -> list[str]:
     """How the person's turns before this one begin, oldest first."""
     query = scope.select(messages, func.substr(messages.c.text, 1, 600))
     # The concatenation keeps SQLite on the conversation's index rather than the role's.
     query = query.where(messages.c.role + "" == "user")
-    return list(scope.run(_before(query, turn, limit)).scalars())[::-1]
+    return list(scope.run(_before(query, stored, limit)).scalars())[::-1]
 
 
-def _before(query: AnySelect, turn: StoredMessage, limit: int) -> AnySelect:
-    message = turn.message
+def _before(query: AnySelect, stored: StoredMessage, limit: int) -> AnySelect:
+    message = stored.message
     query = query.where(
         messages.c.conversation == message.conversation,
-        tuple_(*ORDER) < (message.at, turn.position, message.id),
+        tuple_(*ORDER) < (message.at, stored.position, message.id),
     )
     return query.order_by(*(column.desc() for column in ORDER)).limit(limit)
 

@@ -19,16 +19,19 @@ class Salience:
         return self.level if belief.last_seen <= self.used_at else 1.0
 
 
-def held(scope: Scope, *, faded_only: bool = False) -> dict[str, Salience]:
-    query = scope.select(salience)
-    if faded_only:
-        query = query.where(salience.c.level < 1)
-    return {row.id: Salience(row.used_at, row.level) for row in scope.run(query)}
+def held(scope: Scope) -> dict[str, Salience]:
+    return {row.id: Salience(row.used_at, row.level) for row in scope.run(scope.select(salience))}
+
+
+def faded(scope: Scope, ids: Collection[str]) -> dict[str, Salience]:
+    rows = scope.among(scope.select(salience).where(salience.c.level < 1), salience.c.id, ids)
+    return {row.id: Salience(row.used_at, row.level) for row in rows}
 
 
 def put(write: Write, changed: Mapping[str, Salience], action: str) -> None:
     write.delete_among(salience, "id", changed)
     write.insert(salience, ({"id": key} | vars(each) for key, each in changed.items()))
+    write.changed("belief", changed)
     for key in changed:
         write.audit(action, key)
 

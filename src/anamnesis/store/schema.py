@@ -47,11 +47,23 @@ users = Table(
     _key("user_id"),
     Column("name", Text),
     _required("revision", BigInteger),  # Counts writes.
-    _required("ledger_revision", BigInteger),  # The last write that could change a belief.
+    _required("ledger_revision", BigInteger),  # The last write that changed a claim.
     _required("rewrite_revision", BigInteger),  # The last write that removed or altered rows.
     _required("written_at", Moment),
     Column("embedder", Text),
     _required("reindexing", Boolean),
+    Column("epoch", BigInteger, nullable=False, server_default="0"),  # Counts its erasures.
+)
+
+# The last write that changed each thing. `scope.ChangeKind` says what the ids are.
+changes = Table(
+    "changes",
+    metadata,
+    _key("user_id"),
+    _key("kind"),
+    _key("id"),
+    _required("revision", BigInteger),
+    Index("changes_by_revision", "user_id", "kind", "revision"),
 )
 
 operations = Table(
@@ -109,7 +121,8 @@ readings = Table(
     _refers("message_id", "messages"),
 )
 
-# A reindex changes `embedder` and `embedding`, a re-read sets `successor`, and all else is fixed.
+# A reindex changes `embedder` and `embedding`, a re-read sets `successor`, and the fold sets `bar`.
+# All else is fixed.
 claims = Table(
     "claims",
     metadata,
@@ -137,9 +150,11 @@ claims = Table(
     _required("embedding", LargeBinary),
     Column("successor", Text),  # A later reader's claim on the same words, which counts instead.
     Column("leans_on", Text),  # JSON: [message id, start, end] of each other span that it cites.
+    Column("bar", Double),  # The score that a belief needs to be one of its candidates.
     _refers("message_id", "messages"),
     CheckConstraint('0 <= start AND start < "end"', name="quote_is_not_empty"),
     Index("claims_by_span", "user_id", "message_id", "start", "end"),
+    Index("claims_by_english", "user_id", "english"),
 )
 
 verdicts = Table(
@@ -151,6 +166,7 @@ verdicts = Table(
     _required("ruling"),
     _required("confidence", Double),
     _required("judge"),
+    Index("verdicts_by_earlier", "user_id", "earlier"),
 )
 
 # The fold's result: what each claim did to an earlier belief.
@@ -184,6 +200,7 @@ decisions = Table(
     Column("by_end", BigInteger),
     Column("by_reader", Text),
     Column("by_claim_id", Text),
+    Index("decisions_by_message", "user_id", "message_id"),
 )
 
 # One row for each version of a belief. The memory held it from `recorded_at` to `retired_at`.
@@ -317,5 +334,5 @@ replies = Table(
 DUMPED = {
     table.name: table
     for table in metadata.sorted_tables
-    if table not in (credentials, oauth_clients, replies, leases)
+    if table not in (credentials, oauth_clients, replies, leases, changes)
 }

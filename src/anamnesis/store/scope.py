@@ -1,10 +1,11 @@
 """One user's view of one transaction. Every query starts from here, and so stays with that user."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import (
     ColumnElement,
@@ -26,6 +27,8 @@ from anamnesis.store import schema
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
 Condition = ColumnElement[bool]
+ChangeKind = Literal["belief", "claims"]
+"""A belief, by its id; or the claims, links and decisions on a message, by the message's id."""
 PARAMETERS = 900
 """Old SQLite builds bind at most 999 in one statement."""
 
@@ -40,6 +43,7 @@ class Counters:
     written_at: datetime | None = None
     embedder: str | None = None
     reindexing: bool = False
+    epoch: int = 0
 
 
 # Built once, since nearly every transaction begins with it.
@@ -94,6 +98,7 @@ class Write(Scope):
             first = {"name": user, "revision": self.revision, "written_at": self.now}
             self.insert(schema.users, [vars(before) | first])
         self._audit: list[dict[str, Any]] = []
+        self._changed: dict[ChangeKind, set[str]] = defaultdict(set)
 
     def insert(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
         if owned := [{**row, "user_id": self.user_id} for row in rows]:
@@ -123,7 +128,18 @@ class Write(Scope):
         entry = {"revision": self.revision, "number": len(self._audit), "at": self.now}
         self._audit.append(entry | {"action": action, "target": target, "other": other})
 
+    def changed(self, kind: ChangeKind, ids: Iterable[str]) -> None:
+        """Tells every process to load these again."""
+        self._changed[kind].update(ids)
+
     def finish(self, operation: str) -> None:
+        table = schema.changes
+        for kind, ids in self._changed.items():
+            for some in chunks(ids):
+                self.delete(table, table.c.kind == kind, table.c.id.in_(some))
+            self.insert(table, ({"kind": kind, "id": i, "revision": self.revision} for i in ids))
+        if self._changed["claims"]:
+            self.set_counters(ledger_revision=self.revision)
         self.insert(schema.audit, self._audit)
         self.insert(schema.operations, [{"id": operation, "revision": self.revision}])
 

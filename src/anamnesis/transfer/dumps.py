@@ -1,9 +1,7 @@
 """Writes exports and dumps, and imports dumps."""
 
-import json
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from anamnesis.errors import InvalidInput
 from anamnesis.files import replacing
@@ -12,13 +10,6 @@ from anamnesis.sources.archives import single_document
 from anamnesis.sources.documents import Document
 from anamnesis.store import dump
 from anamnesis.store.database import Store
-
-
-def write_json(folder: Path, contents: dict[str, Any]) -> list[Path]:
-    for name, content in contents.items():
-        with replacing(folder / name) as file:
-            json.dump(content, file, ensure_ascii=False, indent=2)
-    return [folder / name for name in contents]
 
 
 def write_dump(store: Store, path: Path, *, all_users: bool) -> int:

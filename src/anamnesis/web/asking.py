@@ -39,6 +39,7 @@ def beliefs(
     known_at: When = None,
     include_ended: bool = False,
     include_forgotten: bool = False,
+    latest: int | None = None,
 ) -> Page[Belief]:
     """Newest first, or with a `query` the most relevant first."""
     found = memory.beliefs(
@@ -50,8 +51,9 @@ def beliefs(
         dimension=dimension,
         source=source,
         include_forgotten=include_forgotten,
+        latest=latest,
     )
-    return paging.of(found if query else found[::-1])
+    return paging.of(found if query or latest else found[::-1])
 
 
 @api.get("/beliefs/{belief_id}")
@@ -120,14 +122,11 @@ def triples(
     entity: str | None = None,
     as_of: When = None,
     known_at: When = None,
+    query: str | None = None,
 ) -> Page[Triple]:
-    """Most mentioned first. `entity` keeps those that have it at either end."""
-    found = sorted(memory.triples(as_of, known_at), key=lambda each: -each.mention_count)
-    if entity:
-        found = [
-            t for t in found if entity.casefold() in (t.subject.casefold(), t.object.casefold())
-        ]
-    return paging.of(found)
+    """Most mentioned first, or most relevant to a `query`. `entity` must be at either end."""
+    found = memory.triples(as_of, known_at, query=query or None, entity=entity or None)
+    return paging.of(found if query else sorted(found, key=lambda each: -each.mention_count))
 
 
 @api.get("/timeline")

@@ -1,7 +1,6 @@
 """What every part of one running server shares."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
@@ -10,7 +9,6 @@ from anamnesis.errors import InvalidInput
 from anamnesis.memory import Memory
 from anamnesis.providers.llm import Llm
 
-USERS_HELD = 200
 _LOOPBACK = ("127.0.0.1", "localhost")
 
 
@@ -28,7 +26,7 @@ class Site:
         self, memory: Memory, llm: Llm | None, port: int, public_url: str | None, limits: Limits
     ) -> None:
         self.llm, self.limits, self.keyring = llm, limits, memory.tokens.keyring
-        self.memory_of = lru_cache(USERS_HELD)(memory.as_user)
+        self.memory_of = memory.as_user
         self.origins = [f"http://{host}:{port}" for host in _LOOPBACK]
         """The first is the one to show to people."""
         if public_url:

@@ -1,4 +1,4 @@
-"""Claims that lean on other words, plans that fall due, and retractions."""
+"""Claims that lean on other words, plans that fall due, retractions, and the log of changes."""
 
 from typing import Any
 
@@ -22,9 +22,43 @@ def _flag(name: str) -> sa.Column[bool]:
     return sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false())
 
 
+def _required(name: str, kind: Any = sa.Text) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False)
+
+
+def _add_table(name: str, key: list[str], *columns: sa.Column[Any]) -> None:
+    primary_key = sa.PrimaryKeyConstraint("user_id", *key)
+    op.create_table(name, _required("user_id"), *columns, primary_key, if_not_exists=True)
+
+
+def _add_index(name: str, table: str, *columns: str) -> None:
+    op.create_index(name, table, list(columns), if_not_exists=True)
+
+
 def upgrade() -> None:
+    _context()
+    _changes()
+
+
+def _context() -> None:
     _add_column("messages", _flag("misdated"))
     _add_column("readings", sa.Column("chance", sa.Double()))
     _add_column("claims", sa.Column("leans_on", sa.Text()))
     _add_column("beliefs", sa.Column("due", Moment()))
     _add_column("beliefs", _flag("retracted"))
+
+
+def _changes() -> None:
+    _add_column("users", sa.Column("epoch", sa.BigInteger(), nullable=False, server_default="0"))
+    _add_column("claims", sa.Column("bar", sa.Double()))
+    _add_table(
+        "changes",
+        ["kind", "id"],
+        _required("kind"),
+        _required("id"),
+        _required("revision", sa.BigInteger),
+    )
+    _add_index("changes_by_revision", "changes", "user_id", "kind", "revision")
+    _add_index("claims_by_english", "claims", "user_id", "english")
+    _add_index("verdicts_by_earlier", "verdicts", "user_id", "earlier")
+    _add_index("decisions_by_message", "decisions", "user_id", "message_id")

@@ -1,6 +1,7 @@
-"""The person's last word: forget, restore and replace. Each function makes a plan for `Reviser`."""
+"""The person's last word: the commands that forget, restore and replace a belief."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -9,8 +10,8 @@ from anamnesis.claims import CORRECTIONS, Claim, Decision
 from anamnesis.errors import InvalidInput, no_such_belief
 from anamnesis.ids import tidy
 from anamnesis.ledger.fold import Fold
+from anamnesis.ledger.reviser import Edit
 from anamnesis.ledger.state import Ledger
-from anamnesis.store.scope import Write
 
 
 def resolve(ledger: Ledger, belief_id: str) -> str:
@@ -20,33 +21,51 @@ def resolve(ledger: Ledger, belief_id: str) -> str:
     return ledger.belief_id(claim_id)
 
 
-def forget(fold: Fold, belief_id: str) -> Callable[[Write], str]:
-    belief_id = resolve(fold.ledger, belief_id)
-    mark(fold, "forget", belief_id)
-    return _audited("forget", belief_id)
+@dataclass(frozen=True)
+class Forget:
+    belief_id: str
+
+    def apply(self, edit: Edit) -> str:
+        belief_id = resolve(edit.ledger, self.belief_id)
+        mark(edit.fold, "forget", belief_id)
+        edit.write.audit("forget", belief_id)
+        return belief_id
 
 
-def restore(fold: Fold, belief_id: str) -> Callable[[Write], str]:
+@dataclass(frozen=True)
+class Restore:
     """Undoes a forget; failing that, a retraction, or whatever ended or disputes the belief."""
-    ledger = fold.ledger
-    belief_id = resolve(ledger, belief_id)
-    if ledger.is_forgotten(belief_id):
-        mark(fold, "unforget", belief_id)
-    elif ledger.is_retracted(claim := ledger.claims[belief_id]):
-        mark(fold, "keep", belief_id, until=claim.at)
-    elif ledger.replacer(belief_id) or ledger.disputers(belief_id):
-        mark(fold, "keep", belief_id, until=max(claim.at for claim in ledger.claims.values()))
-    return _audited("restore", belief_id)
+
+    belief_id: str
+
+    def apply(self, edit: Edit) -> str:
+        fold, ledger = edit.fold, edit.ledger
+        belief_id = resolve(ledger, self.belief_id)
+        if ledger.is_forgotten(belief_id):
+            mark(fold, "unforget", belief_id)
+        elif ledger.is_retracted(claim := ledger.claims[belief_id]):
+            mark(fold, "keep", belief_id, until=claim.at)
+        elif ledger.replacer(belief_id) or ledger.disputers(belief_id):
+            mark(fold, "keep", belief_id, until=max(claim.at for claim in ledger.claims.values()))
+        edit.write.audit("restore", belief_id)
+        return belief_id
 
 
-def replace(fold: Fold, belief_id: str, by: str) -> Callable[[Write], str]:
-    belief_id, by = resolve(fold.ledger, belief_id), resolve(fold.ledger, by)
-    if belief_id == by:
-        raise InvalidInput("A belief cannot replace itself.")
-    mentions, last = fold.ledger.mentions(by), fold.ledger.mentions(belief_id)[-1]
-    replacer = next((claim for claim in mentions if claim.order > last.order), mentions[-1])
-    fold.decide([replacement(fold.ledger, belief_id, replacer)])
-    return _audited("replace", belief_id, by)
+@dataclass(frozen=True)
+class Replace:
+    belief_id: str
+    by: str
+
+    def apply(self, edit: Edit) -> str:
+        ledger = edit.ledger
+        belief_id, by = resolve(ledger, self.belief_id), resolve(ledger, self.by)
+        if belief_id == by:
+            raise InvalidInput("A belief cannot replace itself.")
+        mentions, last = ledger.mentions(by), ledger.mentions(belief_id)[-1]
+        replacer = next((claim for claim in mentions if claim.order > last.order), mentions[-1])
+        edit.fold.decide([replacement(ledger, belief_id, replacer)])
+        edit.write.audit("replace", belief_id, by)
+        return belief_id
 
 
 def retract(fold: Fold, claims: Iterable[Claim]) -> list[str]:
@@ -87,11 +106,3 @@ def _now(ledger: Ledger, mentions: list[Claim]) -> datetime:
     """The later decision stands, so this must be later even if the clock has not moved."""
     last = ledger.last_decision(mentions, *CORRECTIONS, "retract")
     return max(times.now(), last.at + timedelta(microseconds=1)) if last else times.now()
-
-
-def _audited(action: str, belief_id: str, other: str | None = None) -> Callable[[Write], str]:
-    def record(write: Write) -> str:
-        write.audit(action, belief_id, other)
-        return belief_id
-
-    return record

@@ -1,0 +1,97 @@
+"""What all the users of one store share: the database, the providers and the caches."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from cachetools import LRUCache
+
+from anamnesis import arguments
+from anamnesis.providers.llm import Meter
+from anamnesis.providers.roles import Providers
+from anamnesis.settings import Settings
+from anamnesis.store.database import Database, Store
+
+if TYPE_CHECKING:
+    from anamnesis.ledger.reviser import Reviser
+
+CACHE_BYTES = 512 * 2**20
+LEAST_BYTES = 20_000
+"""What even an empty cache is taken to cost."""
+
+
+class Cache(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
+SomeCache = TypeVar("SomeCache", bound=Cache)
+
+
+def _size(cache: Cache) -> int:
+    # No one cache counts for so much that it would put out the same user's others.
+    return min(LEAST_BYTES + cache.nbytes, CACHE_BYTES // 4)
+
+
+class Engine:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.providers = Providers(settings)
+        self._embedder = settings.embedder and self.embedder_named(settings.embedder)
+        self._reindexed: dict[str, str] = {}
+        self._caches: LRUCache[tuple[object, str], Any] = LRUCache(CACHE_BYTES, _size)
+        self._lock = threading.Lock()
+        self.unstored_findings: list[tuple[datetime, dict[str, str]]] = []
+        """What `ops` found while the store was down."""
+        self.database = Database(settings.db)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def store(self, user: str) -> Store:
+        return Store(self.database, user)
+
+    def cached(self, kind: Callable[[], SomeCache], user: str) -> SomeCache:
+        """The user's cache of this kind. When all have grown too large, the least used go."""
+        with self._lock:
+            cache: SomeCache = self._caches.get((kind, user)) or kind()
+            self._caches[kind, user] = cache  # This weighs it again.
+        return cache
+
+    def drop_caches(self, user: str) -> None:
+        with self._lock:
+            for key in [key for key in self._caches if key[1] == user]:
+                del self._caches[key]
+
+    def embedder_named(self, name: str) -> str:
+        from anamnesis.models.embedder import EMBEDDERS
+
+        if ":" in name:
+            return self.providers.embedder_name(name)
+        return arguments.choice(name, "embedder", [*EMBEDDERS, "PROVIDER:MODEL"])
+
+    def chosen_embedder(self, user: str) -> str | None:
+        return self._reindexed.get(user, self._embedder)
+
+    def choose_embedder(self, user: str, name: str) -> None:
+        """A reindex names an embedder, which then stands in for the setting."""
+        self._reindexed[user] = name
+
+    def embedder(self, store: Store) -> str:
+        from anamnesis.index.indexing import embedder_in_use
+
+        return embedder_in_use(store, self.chosen_embedder(store.user))
+
+    def reviser(self, store: Store, meter: Meter | None = None) -> Reviser:
+        """Whatever goes through it stops if the user is erased meanwhile."""
+        from anamnesis.ledger.cache import LedgerCache
+        from anamnesis.ledger.judge import LocalJudge
+        from anamnesis.ledger.llm_judge import LlmJudge
+        from anamnesis.ledger.reviser import Reviser
+
+        store, llm = store.until_erased(), self.providers.judge
+        judge = LlmJudge(llm, meter or Meter()) if llm else LocalJudge()
+        return Reviser(store, self.cached(LedgerCache, store.user), judge, self.embedder(store))

@@ -1,0 +1,553 @@
+"""The one front door: an engine and a user. Each method checks its arguments and calls one part.
+
+Parts that need numpy or a model are imported where they are used. The hooks and the identity
+commands run at every prompt, and would otherwise take twice as long to start.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from anamnesis import arguments, times
+from anamnesis.admin.access import Tokens
+from anamnesis.arguments import StrPath
+from anamnesis.engine import Engine
+from anamnesis.errors import NotFound, after_storing
+from anamnesis.identity.keeper import Identity
+from anamnesis.index.held import HeldBeliefs, Selection
+from anamnesis.progress import Progress, silent
+from anamnesis.records import (
+    AuditEntry,
+    Belief,
+    Consolidation,
+    Context,
+    Diff,
+    Erasure,
+    Finding,
+    Hit,
+    ImportReport,
+    Inspection,
+    Message,
+    Month,
+    Portrait,
+    Recall,
+    Review,
+    Scene,
+    Stats,
+    Transcript,
+    Triple,
+    UnreadBatch,
+    Why,
+)
+from anamnesis.settings import load_settings
+from anamnesis.store import audit, messages
+from anamnesis.store.database import Database, Store
+from anamnesis.times import When
+from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
+
+if TYPE_CHECKING:
+    from anamnesis.index.snapshot import Snapshot
+    from anamnesis.ledger.reviser import Command
+
+T = TypeVar("T")
+_CURRENT = Selection()
+_EVER = Selection(include_ended=True)
+
+
+class Memory:
+    """One user's memory in a store, which is a file's path or a database URL.
+
+    Threads may share one, and any number of processes may use a store at once. Every expected
+    failure is an `AnamnesisError`.
+    """
+
+    def __init__(
+        self,
+        db: StrPath | None = None,
+        *,
+        user: str | None = None,
+        assistant: str | None = None,
+        embedder: str | None = None,
+        reader: str | None = None,
+        judge: str | None = None,
+        base_url: str | None = None,
+        price: str | None = None,
+        context: int | None = None,
+        concurrency: int | None = None,
+    ) -> None:
+        settings = load_settings(
+            db=None if db is None else os.fspath(db),
+            user=user,
+            assistant=assistant,
+            embedder=embedder,
+            reader=reader,
+            judge=judge,
+            base_url=base_url,
+            price=price,
+            context=context,
+            concurrency=concurrency,
+        )
+        self.user = arguments.text(settings.user, "user")
+        arguments.text(settings.assistant, "assistant")
+        self._engine = Engine(settings)
+        self._owns_engine = True
+
+    def as_user(self, user: str) -> Self:
+        """Another user's memory, which shares this one's engine and lives as long."""
+        other = object.__new__(type(self))
+        other.user = arguments.text(user, "user")
+        other._engine = self._engine
+        other._owns_engine = False
+        return other
+
+    def close(self) -> None:
+        if self._owns_engine:
+            self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(self._store)
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self._store, arguments.text(self._engine.settings.assistant, "assistant"))
+
+    # Adding
+
+    def import_history(
+        self,
+        path: StrPath | Sequence[StrPath],
+        read: bool = True,
+        *,
+        dry_run: bool = False,
+        max_cost: float | None = None,
+        progress: Progress = silent,
+    ) -> ImportReport:
+        """Adds what is new in one or more exports, or a dump. `read=False` draws no beliefs."""
+        from anamnesis.jobs.pipeline import Pipeline
+
+        pipeline = Pipeline.of(self._engine, self._store, arguments.dollars(max_cost), progress)
+        return pipeline.import_history(arguments.paths(path), read=read, dry_run=dry_run)
+
+    def reread(
+        self, *, dry_run: bool = False, max_cost: float | None = None, progress: Progress = silent
+    ) -> ImportReport:
+        """Reads every stored message that this memory's reader has not read."""
+        from anamnesis.jobs.pipeline import Pipeline
+
+        pipeline = Pipeline.of(self._engine, self._store, arguments.dollars(max_cost), progress)
+        return pipeline.reread(dry_run=dry_run)
+
+    def unread_batch(self) -> UnreadBatch | None:
+        """For a caller that has a model of its own. None once all that may hold a fact is read."""
+        from anamnesis.jobs import assisted
+
+        return self._store.read(assisted.next_batch)
+
+    def submit_claims(
+        self, batch_id: str, claims: list[dict[str, Any]], *, retract: Sequence[str] = ()
+    ) -> ImportReport:
+        """Checks and keeps what the caller's model drew from a batch.
+
+        `retract` names those of the local reader's claims in the batch that the model finds wrong.
+        """
+        from anamnesis.jobs import assisted
+
+        wrong = arguments.id_list(retract, "claims to retract")
+        return assisted.submit(self._engine.reviser(self._store), batch_id, claims, wrong)
+
+    def merge(
+        self, other: StrPath, *, user: str | None = None, progress: Progress = silent
+    ) -> ImportReport:
+        """Folds in another store's memory of `user`, with its corrections and erasures."""
+        from anamnesis.transfer.merging import merge
+
+        arguments.path(other)
+        with closing(Database(os.fspath(other), create=False)) as database:
+            theirs = Store(database, arguments.text(user or self.user, "user"))
+            if not theirs.read(lambda scope: scope.counters.revision):
+                raise NotFound(f"{database.backend.location} holds no user {theirs.user!r}.")
+            report = merge(self._engine.reviser(self._store), theirs, progress)
+        return self._scrubbed(report)
+
+    @staticmethod
+    def usual_histories() -> dict[Path, str]:
+        """Paths on this machine that look like histories, each with its assistant's name."""
+        from anamnesis.sources.places import usual_histories
+
+        return usual_histories()
+
+    def add_message(
+        self,
+        text: str,
+        role: str = "user",
+        conversation: str = "default",
+        at: When | None = None,
+        *,
+        speaker: str | None = None,
+        read: bool = True,
+    ) -> Message:
+        """Stores one turn and, if it is the person's, draws beliefs from it."""
+        from anamnesis.index.indexing import add_messages
+        from anamnesis.jobs.pipeline import Pipeline
+
+        stored = messages.live_message(
+            arguments.text(text, "message", arguments.MESSAGE_LIMIT),
+            "person" if arguments.choice(role, "role", ROLES) == "user" else "assistant",
+            arguments.said_at(at),
+            "live",
+            arguments.text(conversation, "conversation"),
+            arguments.optional_text(speaker, "speaker"),
+        )
+        store = self._store.until_erased()
+        add_messages(store, [stored], self._embedder(), is_live=True)
+        if read and role == "user":
+            with after_storing():
+                Pipeline.of(self._engine, store).read_one(stored.message)
+        return stored.message
+
+    def remember(
+        self,
+        text: str,
+        at: When | None = None,
+        replaces: str | None = None,
+        *,
+        origin: str = "person",
+    ) -> Belief:
+        """Holds one statement, in its own words. A restatement returns the belief already held."""
+        from anamnesis.jobs.remembering import remember
+
+        statement = arguments.text(text, "statement", arguments.STATEMENT_LIMIT)
+        said, by = arguments.said_at(at), arguments.choice(origin, "origin", ORIGINS)
+        return remember(self._engine.reviser(self._store), statement, said, replaces, by)
+
+    # Asking
+
+    def beliefs(
+        self,
+        as_of: When | None = None,
+        known_at: When | None = None,
+        include_ended: bool = False,
+        *,
+        query: str | None = None,
+        name: str | None = None,
+        dimension: str | None = None,
+        source: str | None = None,
+        include_forgotten: bool = False,
+        latest: int | None = None,
+    ) -> list[Belief]:
+        """What was true `as_of` a date, as the memory held it at `known_at`; both default to now.
+
+        Oldest first, or with a `query` the most relevant first. `name` keeps those that use it.
+        `latest` keeps that many of the most recently mentioned, newest first.
+        """
+        chosen = None if dimension is None else arguments.choice(dimension, "dimension", DIMENSIONS)
+        when = arguments.up_to(as_of), arguments.up_to(known_at)
+        selection = Selection(*when, include_ended, include_forgotten, chosen)
+        if query is None:
+            found = self._held(selection)
+        else:
+            from anamnesis.query.lookup import on_subject
+
+            query, embedder = (
+                arguments.text(query, "query", arguments.QUERY_LIMIT),
+                self._embedder(),
+            )
+            found = on_subject(self._snapshot(embedder, selection), query, embedder)
+        if source is not None:
+            told = arguments.text(source, "source")
+            cited = self._store.read(lambda scope: messages.beliefs_from(scope, told))
+            found = [belief for belief in found if belief.id in cited]
+        if name is not None:
+            from anamnesis.query.lookup import naming
+
+            found = naming(found, arguments.text(name, "name"))
+        if latest is not None:
+            found.sort(key=lambda belief: belief.last_seen, reverse=True)
+            del found[arguments.count(latest, "number of latest beliefs") :]
+        return found
+
+    def why(self, belief_id: str) -> Why:
+        """A belief's quotes, its lineage, the verdicts behind that, and its audit history."""
+        from anamnesis.query import evidence
+
+        return self._store.read(lambda scope: evidence.why(scope, belief_id))
+
+    def scene(self, belief_id: str, turns: int = 2) -> Scene:
+        """Where a belief was first stated, with this many turns on each side."""
+        from anamnesis.query import evidence
+
+        arguments.count(turns, "number of turns", least=0)
+        feelings = self.beliefs(include_ended=True, dimension="emotional_signals")
+        return self._store.read(lambda scope: evidence.scene(scope, belief_id, turns, feelings))
+
+    def conversation(self, conversation: str) -> Transcript:
+        from anamnesis.query import evidence
+
+        name = arguments.text(conversation, "conversation")
+        return self._store.read(lambda scope: evidence.transcript(scope, name))
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        source: str | None = None,
+        role: str | None = None,
+        conversation: str | None = None,
+    ) -> list[Hit]:
+        """Messages by their words and meaning, best first."""
+        from anamnesis.query.search import Search
+        from anamnesis.store.passages import Filters
+
+        filters = Filters(
+            *arguments.stretch(since, until),
+            arguments.optional_text(source, "source"),
+            None if role is None else arguments.choice(role, "role", ROLES),
+            arguments.optional_text(conversation, "conversation"),
+        )
+        arguments.count(limit, "limit")
+        if arguments.is_blank(query):
+            return []
+        query = arguments.text(query, "query", arguments.QUERY_LIMIT)
+        search = self._engine.cached(Search, self.user)
+        return search.search(self._store, query, self._embedder(), filters, limit)
+
+    def recall(self, request: str, limit: int = 5, budget: int = 400) -> Recall:
+        """The beliefs that an answer to the request would miss most, within `budget` tokens."""
+        from anamnesis.query import briefing, renewal
+
+        limit, budget = arguments.count(limit, "limit"), arguments.count(budget, "budget", least=0)
+        if arguments.is_blank(request):
+            return Recall()
+        request = arguments.text(request, "request", arguments.REQUEST_LIMIT)
+        store, embedder = self._store.until_erased(), self._embedder()
+        held = self._snapshot(embedder)
+        recalled = briefing.recall(held, request, embedder, times.now(), limit, budget)
+        renewal.renew(store, recalled.beliefs)
+        return recalled
+
+    def context(self, query: str, limit: int = 15) -> Context:
+        """Up to `limit` beliefs on a topic, and as many more that its names lead to."""
+        from anamnesis.query import graph
+
+        on_topic = self.beliefs(query=query)[: arguments.count(limit, "limit")]
+        return graph.context(on_topic, self.beliefs(), limit)
+
+    def triples(
+        self,
+        as_of: When | None = None,
+        known_at: When | None = None,
+        *,
+        query: str | None = None,
+        entity: str | None = None,
+    ) -> list[Triple]:
+        """The knowledge graph, or the part that is relevant to a `query` or touches an `entity`."""
+        from anamnesis.query import graph
+
+        found = graph.triples(self.beliefs(as_of, known_at))
+        if query is not None:
+            found = graph.stated_by(found, self.beliefs(as_of, known_at, query=query))
+        return found if entity is None else graph.touching(found, arguments.text(entity, "entity"))
+
+    def timeline(self, since: When | None = None, until: When | None = None) -> list[Month]:
+        from anamnesis.query import timeline
+
+        return timeline.timeline(self._held(_EVER), *arguments.stretch(since, until))
+
+    def lineages(self, query: str | None = None) -> list[list[Belief]]:
+        """Each belief, followed by those that replaced it in turn."""
+        from anamnesis.query import timeline
+
+        found = timeline.lineages(self._held(_EVER))
+        if query is None:
+            return found
+        wanted = {each.id for each in self.beliefs(include_ended=True, query=query)}
+        return [chain for chain in found if any(each.id in wanted for each in chain)]
+
+    def diff(self, since: When, until: When | None = None) -> Diff:
+        """The beliefs that began or ended between two dates, or from one on."""
+        from anamnesis.query import timeline
+
+        return timeline.diff(self._held(_EVER), *arguments.stretch(since, until))
+
+    def stats(self) -> Stats:
+        from anamnesis.query import summary
+
+        held = self.beliefs(include_ended=True, include_forgotten=True)
+        chosen = self._engine.chosen_embedder(self.user)
+        return self._store.read(lambda scope: summary.stats(scope, held, chosen))
+
+    def audit(self, limit: int = 50) -> list[AuditEntry]:
+        """The latest writes, newest first."""
+        arguments.count(limit, "limit")
+        return self._store.read(lambda scope: audit.latest(scope, limit))
+
+    def review(self, limit: int = 10) -> Review:
+        """Every open dispute, and up to `limit` stale beliefs."""
+        from anamnesis.query.omission import worth_confirming
+
+        arguments.count(limit, "limit", least=0)
+        stale = worth_confirming(self._snapshot(self._embedder()), times.now())
+        disputed = [each for each in reversed(self.beliefs()) if each.disputed_by]
+        return Review(disputed, [each for each in stale if not each.disputed_by][:limit])
+
+    # Correcting
+
+    def forget(self, belief_id: str) -> Belief:
+        """Hides a belief until it is restored."""
+        from anamnesis.ledger.corrections import Forget
+
+        return self._belief(self._revise(Forget(belief_id)))
+
+    def restore(self, belief_id: str) -> Belief:
+        """Undoes a forget, or else a wrong replacement or dispute."""
+        from anamnesis.ledger.corrections import Restore
+
+        return self._belief(self._revise(Restore(belief_id)))
+
+    def replace(self, belief_id: str, by: str) -> Belief:
+        """Ends a belief in favour of a later one that is already held. Returns the ended one."""
+        from anamnesis.ledger.corrections import Replace
+
+        return self._belief(self._revise(Replace(belief_id, by)))
+
+    def erase(self, belief_id: str) -> Erasure:
+        """Destroys a belief and the words that it quotes, for good."""
+        from anamnesis.privacy.erasure import EraseBelief
+
+        return self._scrubbed(self._revise(EraseBelief(belief_id)))
+
+    def erase_conversation(self, conversation: str) -> Erasure:
+        """Destroys a conversation's messages, and the beliefs that rest on them alone."""
+        from anamnesis.privacy.erasure import EraseConversation
+
+        name = arguments.text(conversation, "conversation")
+        return self._scrubbed(self._revise(EraseConversation(name)))
+
+    def erase_user(self) -> Erasure:
+        """Destroys all that the store holds on this user, and stops any work on it."""
+        from anamnesis.privacy.erasure import erase_user
+
+        erased = self._store.write(erase_user)
+        self._engine.drop_caches(self.user)
+        return self._scrubbed(erased)
+
+    # Copying and upkeep
+
+    def consolidate(self, *, dry_run: bool = False) -> Consolidation:
+        """Makes beliefs of what keeps coming up in passing, and fades those no longer used."""
+        from anamnesis.jobs.consolidation import consolidate
+
+        return consolidate(self._engine, self._store, None, dry_run=dry_run)
+
+    def consolidate_users(
+        self, users: list[str] | None = None, *, rest_hours: float = 0, seconds: float | None = None
+    ) -> list[Consolidation]:
+        """Each user in turn, or those named, unless done within `rest_hours` or in another's hands.
+
+        It starts on no user once `seconds` have passed. A failure is in that user's `error`.
+        """
+        from anamnesis.jobs.rounds import rounds
+
+        rest, database = timedelta(hours=rest_hours), self._engine.database
+        return list(rounds(database, users, lambda u: self.as_user(u).consolidate(), rest, seconds))
+
+    def export(self, folder: StrPath) -> list[Path]:
+        """Writes `belief_graph.json` and `conversations_index.json`."""
+        from anamnesis.transfer.export import export
+
+        return export(self._store, arguments.path(folder))
+
+    def dump(self, path: StrPath, *, all_users: bool = False) -> int:
+        """Writes a backup that `import_history` reads. Returns how many users it leaves out."""
+        from anamnesis.transfer.dumps import write_dump
+
+        return write_dump(self._store, arguments.path(path), all_users=all_users)
+
+    def reindex(self, embedder: str | None = None, *, progress: Progress = silent) -> int:
+        """Changes to another embedder, or finishes a change. Returns the messages indexed."""
+        from anamnesis.index.reindexing import reindex
+        from anamnesis.models.embedder import EMBEDDERS
+
+        engine = self._engine
+        target = engine.embedder_named(embedder) if embedder else engine.chosen_embedder(self.user)
+        target = target or arguments.choice(self.stats().embedder, "embedder", list(EMBEDDERS))
+        count = reindex(self._store.until_erased(), target, progress)
+        engine.choose_embedder(self.user, target)
+        return count
+
+    def doctor(self, *, repair: bool = False) -> list[Finding]:
+        """What is wrong with the store or the models, after any repair. Empty if all is well."""
+        from anamnesis.admin import doctor
+
+        if repair:
+            doctor.repair(self._engine, self._store)
+        return doctor.examine(self._engine, self._store)
+
+    def ops(self, cluster: str | None = None) -> Inspection:
+        """Inspects the store's cluster, or one in CockroachDB Cloud, as the user `system`."""
+        from anamnesis.admin import ops
+
+        return ops.inspect(self._engine, cluster)
+
+    # Shared by the methods above
+
+    @property
+    def _store(self) -> Store:
+        return self._engine.store(self.user)
+
+    def _embedder(self) -> str:
+        return self._engine.embedder(self._store)
+
+    def _held(self, selection: Selection) -> list[Belief]:
+        return self._engine.cached(HeldBeliefs, self.user).select(self._store, selection)
+
+    def _snapshot(self, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
+        from anamnesis.index.snapshot import BeliefIndex
+
+        index = self._engine.cached(BeliefIndex, self.user)
+        return index.snapshot(self._store, embedder, selection)
+
+    def _revise(self, command: Command[T]) -> T:
+        return self._engine.reviser(self._store).revise(command)
+
+    def _belief(self, belief_id: str) -> Belief:
+        from anamnesis.query import evidence
+
+        return self._store.read(lambda scope: evidence.belief(scope, belief_id))
+
+    def _scrubbed(self, result: T) -> T:
+        self._engine.database.scrub()
+        return result
+
+    # The assistant's identity
+
+    def reflect(
+        self,
+        concepts: Sequence[Mapping[str, Any]],
+        session_summary: str | None = None,
+        auto_promote: bool = False,
+    ) -> str:
+        """Records what the assistant saw in itself. Each concept has a `name` and a `context`."""
+        return self.identity.reflect(concepts, session_summary, auto_promote)
+
+    def anchor(self, target: str, content: str) -> str:
+        """Rewrites the `soul` or the `self-state`, or adds to the `anchors`."""
+        return self.identity.anchor(target, content)
+
+    def self(self) -> Portrait:
+        return self.identity.portrait()
