@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from anamnesis import InvalidInput, Memory
-from anamnesis.jobs.learning import Learner
+from anamnesis.jobs import learning
 from anamnesis.reading.relations import relation_of
 from tests.helpers import COMMAND, day, line, sql, texts, write_lines
 from tests.provider import Fails, Says, claim, finding, turns_in
@@ -192,14 +192,14 @@ def test_a_second_ctrl_c_waits_for_no_provider(provider, llm, file_db, tmp_path)
 
 
 def test_ctrl_c_while_an_answer_is_stored_loses_none(provider, llm, tmp_path, monkeypatch):
-    keep = Learner.keep
+    keep = learning.keep
 
     def interrupted(*arguments):
-        monkeypatch.setattr(Learner, "keep", keep)
+        monkeypatch.setattr(learning, "keep", keep)
         signal.raise_signal(signal.SIGINT)
         return keep(*arguments)
 
-    monkeypatch.setattr(Learner, "keep", interrupted)
+    monkeypatch.setattr(learning, "keep", interrupted)
     with pytest.raises(KeyboardInterrupt):
         imported(llm, tmp_path, *many(30))
     assert 0 < llm.stats().unread == 30 - len(provider.requests)

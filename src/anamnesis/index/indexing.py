@@ -8,7 +8,7 @@ from anamnesis.errors import StoreError
 from anamnesis.index.passages import PASSAGE_CHARACTERS, passage_end, searchable
 from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, WIDTH, embedder
 from anamnesis.records import Message
-from anamnesis.store import messages, passages, tombstones
+from anamnesis.store import backlog, messages, passages, tombstones
 from anamnesis.store.database import Store
 from anamnesis.store.messages import StoredMessage
 from anamnesis.store.passages import Passage
@@ -97,6 +97,8 @@ def add_messages(
         new_ids = {each.message.id for each in new}
         write.use_embedder(embedder_name)
         messages.add(write, new)
+        if new:
+            backlog.reopen_after(write, new)
         passages.add(write, embedder_name, (p for p in indexed if p.message_id in new_ids))
         return len(new)
 

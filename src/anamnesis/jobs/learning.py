@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from anamnesis.claims import FORMER_LOCAL, LOCAL, Claim
+from anamnesis.claims import LOCAL, Claim, is_local
 from anamnesis.ledger import corrections
 from anamnesis.ledger.drawing import Drawn, claim_of, embedded
 from anamnesis.ledger.reviser import Edit, Reviser
@@ -63,9 +63,10 @@ class KeepReadings:
         return {r.message.id: r for r in self.readings if now.get(r.message.id) == r.message}
 
     def _is_wrong(self, claim: Claim) -> bool:
-        # What an older local reader drew, and the present one did not, was a fragment or junk.
-        is_outdated = self.backlog.reader == LOCAL and claim.reader in FORMER_LOCAL
-        return is_outdated or claim.id in self.retract
+        # What an earlier local reading drew, and this one did not, was a fragment or junk.
+        if self.backlog.reader == LOCAL and is_local(claim.reader):
+            return all(claim.id != each.claim.id for each in self.drawn)
+        return claim.id in self.retract
 
 
 def keep(
@@ -74,7 +75,7 @@ def keep(
     ids = [each.message.id for each in readings]
     stored = reviser.store.read(lambda scope: messages.stored_by_id(scope, ids))
     claims = [
-        claim_of(stored[reading.message.id], statement, backlog.reader)
+        claim_of(stored[reading.message.id], statement, backlog.reader, after=reading.after)
         for reading in readings
         if reading.message.id in stored
         for statement in reading.statements

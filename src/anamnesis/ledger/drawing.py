@@ -18,11 +18,16 @@ class Drawn:
 
 
 def claim_of(
-    stored: StoredMessage, statement: Statement, reader: str, origin: Origin | None = None
+    stored: StoredMessage,
+    statement: Statement,
+    reader: str,
+    origin: Origin | None = None,
+    after: Sequence[str] = (),
 ) -> Claim:
+    """What is read `after` other turns is another claim, since it may come out differently."""
     message, span = stored.message, Span(stored.message.id, statement.start, statement.end)
     return Claim(
-        id=ids.digest(message.id, span.start, span.end, reader, statement.text, length=10),
+        id=ids.digest(message.id, span.start, span.end, reader, statement.text, *after, length=10),
         message_id=message.id,
         at=message.at,
         position=stored.position,

@@ -1,6 +1,6 @@
 """How a reader's claims take the place of those that another drew from the same words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,13 +14,13 @@ SAME_QUOTE = 0.7
 """The share of their span that two quotes must have in common to count as one."""
 
 
-def add_claims(fold: Fold, drawn: Iterable[Drawn]) -> None:
-    ledger = fold.ledger
+def add_claims(fold: Fold, drawn: Sequence[Drawn]) -> None:
+    ledger, drawn_ids = fold.ledger, {each.claim.id for each in drawn}
     # The parts of a long message overlap, and may give one claim twice.
     distinct = {each.claim.id: each for each in drawn if not ledger.knows(each.claim.id)}
     kept = [each for each in distinct.values() if not _is_outranked(ledger, each.claim)]
     claims = [each.claim for each in kept]
-    fold.withdraw(_successors(ledger, claims))
+    fold.withdraw(_successors(ledger, claims, drawn_ids))
     fold.add(claims, np.array([each.vector for each in kept]))
 
 
@@ -34,13 +34,13 @@ def _is_outranked(ledger: Ledger, claim: Claim) -> bool:
     return any(not is_local(each.reader) or ledger.is_settled(each) for each in others)
 
 
-def _successors(ledger: Ledger, claims: Sequence[Claim]) -> dict[str, str]:
-    """Pairs other readers' claims, one to one, with the new ones that state the same fact."""
+def _successors(ledger: Ledger, claims: Sequence[Claim], drawn: set[str]) -> dict[str, str]:
+    """Pairs earlier readings' claims, one to one, with the new ones that state the same fact."""
     pairs = [
         (likeness, old.id, new.id)
         for new in claims
         for old in ledger.quoting(new.span)
-        if old.reader != new.reader and (likeness := _likeness(old, new))
+        if _is_from_another_reading(old, new, drawn) and (likeness := _likeness(old, new))
     ]
     successors: dict[str, str] = {}
     taken = set()
@@ -49,6 +49,11 @@ def _successors(ledger: Ledger, claims: Sequence[Claim]) -> dict[str, str]:
             successors[old_id] = new_id
             taken.add(new_id)
     return successors
+
+
+def _is_from_another_reading(old: Claim, new: Claim, drawn: set[str]) -> bool:
+    # The local reader reads a message again if a turn before it arrives late.
+    return old.reader != new.reader or (old.reader == LOCAL and old.id not in drawn)
 
 
 def _likeness(old: Claim, new: Claim) -> float:

@@ -65,7 +65,9 @@ def read(exchanges: Sequence[Exchange]) -> list[Reading]:
         if is_foreign(without_code(text)):
             readings.append(Reading(message, is_foreign=True))
             continue
-        readings.append(Reading(message, chance=0))
+        readings.append(
+            Reading(message, chance=0, after=tuple(each.id for each in exchange.messages[:-1]))
+        )
         if not in_role_play(exchange.openings, text):
             pending += [(number, window) for window in _worth_reading(exchange.messages)]
     encoded = _encoded([window for _, window in pending])

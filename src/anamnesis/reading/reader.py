@@ -12,6 +12,7 @@ class Reading:
     """`upto` is how far into the message the reader came, if it reads in parts.
 
     `chance` is how likely the local reader thought it that the message holds any fact.
+    `after` are the ids of the turns before it, which that reader saw too.
     """
 
     message: Message
@@ -19,6 +20,7 @@ class Reading:
     is_foreign: bool = False
     upto: int | None = None
     chance: float | None = None
+    after: tuple[str, ...] = ()
 
     @property
     def result(self) -> Literal["read", "partly", "not_english"]:

@@ -21,6 +21,8 @@ NAME_WORDS = 8
 DISTANCES = 12
 LEAST_SEED = 0.25
 """No clause whose likeliest word is below this could reach a useful threshold."""
+FALL = 0.4
+"""Below this share of the seed's chance, a word begins to count as outside the clause."""
 LIKELY = 0.5
 
 
@@ -54,17 +56,19 @@ def find_clauses(heads: Heads, states: Floats, among: range) -> Iterator[tuple[r
         if chances[seed, INSIDE] < LEAST_SEED:
             return
         if is_free[seed]:
-            before = _reach(chances[seed::-1, FIRST], is_free[seed::-1])
-            after = _reach(chances[seed:, LAST], is_free[seed:])
+            before = _reach(chances[seed::-1, FIRST], chances[seed::-1, INSIDE], is_free[seed::-1])
+            after = _reach(chances[seed:, LAST], chances[seed:, INSIDE], is_free[seed:])
             words = range(seed - before, seed + after + 1)
             is_free[words] = False
             yield words, float(chances[words, INSIDE].mean())
 
 
-def _reach(is_edge: Floats, is_free: NDArray[np.bool_]) -> int:
-    """How many words away the likeliest first edge is."""
-    edges = is_edge[: len(is_free) if is_free.all() else is_free.argmin()].copy()
-    edges[-1] = 1
+def _reach(is_edge: Floats, is_inside: Floats, is_free: NDArray[np.bool_]) -> int:
+    """How many words away from the seed, which comes first, the likeliest edge is."""
+    free = len(is_free) if is_free.all() else int(is_free.argmin())
+    # A clause also ends before a word that is far less likely than the seed to be in one.
+    falls = np.append(1 - is_inside[1:free] / (FALL * is_inside[0]), 1)
+    edges = np.maximum(is_edge[:free], falls)
     none_before = np.concatenate([[1], np.cumprod(1 - edges[:-1])])
     return int((edges * none_before).argmax())
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import exists, func, tuple_
@@ -92,6 +93,21 @@ class Backlog:
         write.insert(readings, (asdict(mark) | {"reader": self.reader} for mark in marks))
         for mark in marks:
             write.audit("read", mark.message_id)
+
+
+def reopen_after(write: Write, added: Iterable[StoredMessage]) -> None:
+    """The local reader sees the turns before a message, so it reads again what follows these."""
+    first: dict[str, tuple[datetime, int, str]] = {}
+    for each in added:
+        place = each.message.at, each.position, each.message.id
+        first[each.message.conversation] = min(place, first.get(each.message.conversation, place))
+    query = write.select(messages, messages.c.conversation, *ORDER)
+    query = query.join(readings, _OWN & (readings.c.reader == LOCAL))
+    query = query.where(messages.c.at >= min(at for at, _, _ in first.values()))
+    read = write.among(query, messages.c.conversation, first)
+    later = (row.id for row in read if (row.at, row.position, row.id) > first[row.conversation])
+    for some in chunks(later):
+        write.delete(readings, readings.c.message_id.in_(some), readings.c.reader == LOCAL)
 
 
 def count_outdated(scope: Scope) -> int:

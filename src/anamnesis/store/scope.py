@@ -144,6 +144,6 @@ class Write(Scope):
         self.insert(schema.operations, [{"id": operation, "revision": self.revision}])
 
 
-def chunks(values: Iterable[str]) -> Iterator[Sequence[str]]:
+def chunks(values: Iterable[str], size: int = PARAMETERS) -> Iterator[Sequence[str]]:
     listed = list(values)
-    return (listed[start : start + PARAMETERS] for start in range(0, len(listed), PARAMETERS))
+    return (listed[start : start + size] for start in range(0, len(listed), size))

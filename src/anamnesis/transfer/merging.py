@@ -1,5 +1,6 @@
 """Folds another store's memory into this one. Each step can be run again, so a merge resumes."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,7 +19,7 @@ from anamnesis.store.messages import StoredMessage
 from anamnesis.store.scope import Write, chunks
 from anamnesis.text import ERASED, counted
 
-CLAIMS_AT_ONCE = 200
+MESSAGES_AT_ONCE = 200
 """More would keep other writers waiting."""
 
 
@@ -78,9 +79,11 @@ def _adopt_ledger(reviser: Reviser, other: Store) -> None:
     # The marks are read first: a message that is read there meanwhile is then read here again.
     marks, theirs = other.read(backlog.every_mark), other.read(ledger.entries)
     reviser.revise(AdoptDecisions(theirs.decisions))
-    claims = sorted(theirs.claims, key=lambda claim: claim.order)
-    for start in range(0, len(claims), CLAIMS_AT_ONCE):
-        some = claims[start : start + CLAIMS_AT_ONCE]
+    by_message = defaultdict(list)
+    for claim in sorted(theirs.claims, key=lambda claim: claim.order):
+        by_message[claim.message_id].append(claim)
+    for ids in chunks(by_message, MESSAGES_AT_ONCE):
+        some = [claim for each in ids for claim in by_message[each]]
         verdicts = other.read(partial(ledger.verdicts_on, later=[claim.id for claim in some]))
         reviser.revise(AdoptClaims(embedded(some, reviser.embedder), verdicts))
     reviser.store.write(lambda write: backlog.adopt_marks(write, marks))
