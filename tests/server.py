@@ -27,7 +27,8 @@ def serving(memory, llm=None, port=0, public_url=None, **limits):
     while not server.started and thread.is_alive():
         time.sleep(0.01)
     try:
-        yield site
+        with memory.jobs.worker():
+            yield site
     finally:
         server.should_exit = True
         thread.join()

@@ -24,7 +24,7 @@ from anamnesis.web.site import Limits, Site
 HERE = Path(__file__).parent
 PAGES = [HERE.parent / "README.md", *sorted(HERE.parent.glob("docs/*.md"))]
 RELEASED = sorted(each.name for each in (HERE / "stores").iterdir())
-PRIVATE = {"identity.reflect", "identity.anchor", "identity.portrait"}
+PRIVATE = {"identity.reflect", "identity.anchor", "identity.portrait", "jobs.upload"}
 
 
 def _signature(function):
@@ -37,7 +37,12 @@ def _library(memory):
     for module in (anamnesis, sources, langchain):
         yield from (f"name {module.__name__}.{each}" for each in module.__all__)
     yield f"class Memory{_signature(Memory)}"
-    for prefix, owner in (("", memory), ("identity.", memory.identity), ("tokens.", memory.tokens)):
+    for prefix, owner in (
+        ("", memory),
+        ("identity.", memory.identity),
+        ("tokens.", memory.tokens),
+        ("jobs.", memory.jobs),
+    ):
         for name in dir(owner):
             if (
                 name[0] != "_"

@@ -1,10 +1,8 @@
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from anamnesis import Memory
-from anamnesis.integrations.schedule import repeating
 from tests.helpers import line, sql, state, texts, write_lines
 from tests.provider import Says
 
@@ -99,14 +97,3 @@ def test_users_take_turns_under_a_lease_and_one_failure_stops_nobody(db, memory)
     assert "reindex" in done["b"].error
     assert memory.consolidate_users(rest_hours=24) == []
     assert {each.user for each in memory.consolidate_users()} == {"a", "c"}
-
-
-def test_a_schedule_goes_on_after_a_failure(local):
-    runs = threading.Semaphore(0)
-
-    def work():
-        runs.release()
-        local.why("nothing")
-
-    with repeating(work, 0.01):
-        assert runs.acquire(timeout=5) and runs.acquire(timeout=5)

@@ -12,6 +12,7 @@ from anamnesis.records import (
     Hit,
     ImportReport,
     Inspection,
+    Job,
     Message,
     Month,
     Scene,
@@ -198,6 +199,18 @@ def report(done: ImportReport) -> str:
         section("Note", (one_line(problem, 1000) for problem in done.problems)),
     ]
     return "\n".join(str(line) for line in lines if line) or "There was nothing to read."
+
+
+def job(found: Job) -> str:
+    state: str = found.state
+    if found.state == "queued" and found.due_at > times.now():
+        state = f"due at {found.due_at:%H:%M} UTC"
+    elif found.state in ("queued", "running") and found.stage:
+        whole = f" of {found.total:,}" if found.total else ""
+        state += f", {found.stage} {found.done:,}{whole}"
+    details = [state, *(str(each) for each in (found.usage, found.error) if each)]
+    when = f"{found.created_at:%Y-%m-%d %H:%M}"
+    return f"[{found.id}] {when} {found.kind}: {one_line('; '.join(details), 500)}"
 
 
 def inspection(found: Inspection) -> str:

@@ -12,7 +12,9 @@ from cachetools import LRUCache
 from anamnesis import arguments
 from anamnesis.providers.llm import Meter
 from anamnesis.providers.roles import Providers
+from anamnesis.records import Usage
 from anamnesis.settings import Settings
+from anamnesis.store import spending
 from anamnesis.store.database import Database, Store
 
 if TYPE_CHECKING:
@@ -46,6 +48,9 @@ class Engine:
         self._lock = threading.Lock()
         self.unstored_findings: list[tuple[datetime, dict[str, str]]] = []
         """What `ops` found while the store was down."""
+        self.is_serving = False
+        """Whether jobs are left to workers, so that no request runs another's work."""
+        self.work_queued = threading.Event()
         self.database = Database(settings.db)
 
     def close(self) -> None:
@@ -85,13 +90,30 @@ class Engine:
 
         return embedder_in_use(store, self.chosen_embedder(store.user))
 
+    def meter(self, store: Store, so_far: Usage | None = None) -> Meter:
+        """For one piece of work. What it uses also counts against the user's budget."""
+
+        def charge(usage: Usage) -> None:
+            if self.settings.budget is not None and (cost := usage.cost):
+                store.write_unaudited(lambda scope: spending.add(scope, cost))
+
+        return Meter(so_far, charge)
+
+    def budget_left(self, store: Store) -> float | None:
+        """In dollars, for this month. None if users have no budget."""
+        if self.settings.budget is None:
+            return None
+        return max(self.settings.budget - store.read(spending.this_month), 0)
+
     def reviser(self, store: Store, meter: Meter | None = None) -> Reviser:
         """Whatever goes through it stops if the user is erased meanwhile."""
         from anamnesis.ledger.cache import LedgerCache
-        from anamnesis.ledger.judge import LocalJudge
+        from anamnesis.ledger.judge import Judge, LocalJudge
         from anamnesis.ledger.llm_judge import LlmJudge
         from anamnesis.ledger.reviser import Reviser
 
         store, llm = store.until_erased(), self.providers.judge
-        judge = LlmJudge(llm, meter or Meter()) if llm else LocalJudge()
+        judge: Judge = LocalJudge()
+        if llm and self.budget_left(store) != 0:
+            judge = LlmJudge(llm, meter or self.meter(store))
         return Reviser(store, self.cached(LedgerCache, store.user), judge, self.embedder(store))

@@ -6,6 +6,7 @@ commands run at every prompt, and would otherwise take twice as long to start.
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -52,6 +53,8 @@ from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
 
 if TYPE_CHECKING:
     from anamnesis.index.snapshot import Snapshot
+    from anamnesis.jobs.control import Jobs
+    from anamnesis.jobs.tasks import Task
     from anamnesis.ledger.reviser import Command
 
 T = TypeVar("T")
@@ -120,6 +123,12 @@ class Memory:
         return Tokens(self._store)
 
     @property
+    def jobs(self) -> Jobs:
+        from anamnesis.jobs.control import Jobs
+
+        return Jobs(self._engine, self._store)
+
+    @property
     def identity(self) -> Identity:
         return Identity(self._store, arguments.text(self._engine.settings.assistant, "assistant"))
 
@@ -135,19 +144,27 @@ class Memory:
         progress: Progress = silent,
     ) -> ImportReport:
         """Adds what is new in one or more exports, or a dump. `read=False` draws no beliefs."""
-        from anamnesis.jobs.pipeline import Pipeline
+        from anamnesis.jobs import forecast, scrubbing
+        from anamnesis.jobs.tasks import Import
 
-        pipeline = Pipeline.of(self._engine, self._store, arguments.dollars(max_cost), progress)
-        return pipeline.import_history(arguments.paths(path), read=read, dry_run=dry_run)
+        paths, limit = arguments.paths(path), arguments.dollars(max_cost)
+        if dry_run:
+            return forecast.of_import(self._engine, self._store, paths, progress, read=read)
+        report = self._run(Import.of(paths, read, limit), progress)
+        scrubbing.scrub(self._engine, self._store)  # In case one failed after an erasure.
+        return report
 
     def reread(
         self, *, dry_run: bool = False, max_cost: float | None = None, progress: Progress = silent
     ) -> ImportReport:
         """Reads every stored message that this memory's reader has not read."""
-        from anamnesis.jobs.pipeline import Pipeline
+        from anamnesis.jobs import forecast
+        from anamnesis.jobs.tasks import Reread
 
-        pipeline = Pipeline.of(self._engine, self._store, arguments.dollars(max_cost), progress)
-        return pipeline.reread(dry_run=dry_run)
+        task = Reread(arguments.dollars(max_cost))
+        return (
+            forecast.of_reread(self._engine, self._store) if dry_run else self._run(task, progress)
+        )
 
     def unread_batch(self) -> UnreadBatch | None:
         """For a caller that has a model of its own. None once all that may hold a fact is read."""
@@ -171,6 +188,7 @@ class Memory:
         self, other: StrPath, *, user: str | None = None, progress: Progress = silent
     ) -> ImportReport:
         """Folds in another store's memory of `user`, with its corrections and erasures."""
+        from anamnesis.jobs.scrubbing import scrub
         from anamnesis.transfer.merging import merge
 
         arguments.path(other)
@@ -179,7 +197,9 @@ class Memory:
             if not theirs.read(lambda scope: scope.counters.revision):
                 raise NotFound(f"{database.backend.location} holds no user {theirs.user!r}.")
             report = merge(self._engine.reviser(self._store), theirs, progress)
-        return self._scrubbed(report)
+        if pending := scrub(self._engine, self._store):
+            report.problems.append(pending)
+        return report
 
     @staticmethod
     def usual_histories() -> dict[Path, str]:
@@ -200,7 +220,7 @@ class Memory:
     ) -> Message:
         """Stores one turn and, if it is the person's, draws beliefs from it."""
         from anamnesis.index.indexing import add_messages
-        from anamnesis.jobs.pipeline import Pipeline
+        from anamnesis.jobs.reading import read_message
 
         stored = messages.live_message(
             arguments.text(text, "message", arguments.MESSAGE_LIMIT),
@@ -214,7 +234,7 @@ class Memory:
         add_messages(store, [stored], self._embedder(), is_live=True)
         if read and role == "user":
             with after_storing():
-                Pipeline.of(self._engine, store).read_one(stored.message)
+                read_message(self._engine, store, stored.message)
         return stored.message
 
     def remember(
@@ -451,8 +471,12 @@ class Memory:
     def consolidate(self, *, dry_run: bool = False) -> Consolidation:
         """Makes beliefs of what keeps coming up in passing, and fades those no longer used."""
         from anamnesis.jobs.consolidation import consolidate
+        from anamnesis.jobs.tasks import Consolidate
 
-        return consolidate(self._engine, self._store, None, dry_run=dry_run)
+        if dry_run:
+            meter = self._engine.meter(self._store)
+            return consolidate(self._engine, self._store, meter, dry_run=True)
+        return self._run(Consolidate())
 
     def consolidate_users(
         self, users: list[str] | None = None, *, rest_hours: float = 0, seconds: float | None = None
@@ -480,13 +504,13 @@ class Memory:
 
     def reindex(self, embedder: str | None = None, *, progress: Progress = silent) -> int:
         """Changes to another embedder, or finishes a change. Returns the messages indexed."""
-        from anamnesis.index.reindexing import reindex
+        from anamnesis.jobs.tasks import Reindex
         from anamnesis.models.embedder import EMBEDDERS
 
         engine = self._engine
         target = engine.embedder_named(embedder) if embedder else engine.chosen_embedder(self.user)
         target = target or arguments.choice(self.stats().embedder, "embedder", list(EMBEDDERS))
-        count = reindex(self._store.until_erased(), target, progress)
+        count = self._run(Reindex(target), progress)
         engine.choose_embedder(self.user, target)
         return count
 
@@ -530,9 +554,15 @@ class Memory:
 
         return self._store.read(lambda scope: evidence.belief(scope, belief_id))
 
-    def _scrubbed(self, result: T) -> T:
-        self._engine.database.scrub()
-        return result
+    def _run(self, task: Task[T], progress: Progress = silent) -> T:
+        from anamnesis.jobs.running import run_here
+
+        return run_here(self._engine, self._store, task, progress)
+
+    def _scrubbed(self, erased: Erasure) -> Erasure:
+        from anamnesis.jobs.scrubbing import scrub
+
+        return dataclasses.replace(erased, pending=scrub(self._engine, self._store))
 
     # The assistant's identity
 

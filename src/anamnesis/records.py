@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from anamnesis.vocabulary import Dimension, Origin, Role, Ruling, Target
+from anamnesis.vocabulary import Dimension, JobKind, JobState, Origin, Role, Ruling, Target
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,8 +198,11 @@ class Review:
 
 @dataclass(frozen=True)
 class Erasure:
+    """`pending` says so if the store's files are still to be scrubbed. The erasure holds anyway."""
+
     beliefs: int
     messages: int
+    pending: str | None = None
 
 
 @dataclass(frozen=True)
@@ -377,3 +380,24 @@ class ImportReport:
     problems: list[str] = field(default_factory=list)
     expected_seconds: int | None = None
     retracted: int = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    """Work that outlives a request. It is `done` far of `total` through its present `stage`.
+
+    `usage` is what it has asked of providers. A job that imports or reads has a `report`.
+    """
+
+    id: str
+    kind: JobKind
+    state: JobState
+    created_at: datetime
+    due_at: datetime
+    finished_at: datetime | None
+    stage: str | None
+    done: int
+    total: int | None
+    usage: Usage | None
+    report: ImportReport | None
+    error: str | None

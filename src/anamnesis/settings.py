@@ -1,6 +1,7 @@
 """An argument wins over an `ANAMNESIS_*` variable, which wins over the settings file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -24,6 +25,7 @@ class Settings:
     judge: str | None = None
     chat: str | None = None
     concurrency: int | None = None
+    budget: float | None = None
     of_provider: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The `base_url`, `price` and `context` of each. Under "", those set before any was named."""
 
@@ -62,6 +64,8 @@ def first_model(values: Mapping[str, Any]) -> str:
 
 
 def _checked(name: str, value: object) -> Any:
+    if name == "budget":
+        return _dollars(value)
     if name not in _NUMBERS and isinstance(value, str):
         return value
     if name not in _NUMBERS:
@@ -69,6 +73,12 @@ def _checked(name: str, value: object) -> Any:
     if not (str(value).isdecimal() and len(str(value)) < 9 and int(str(value))):
         raise InvalidInput(f"The {name} must be a whole number from 1 up.")
     return int(str(value))
+
+
+def _dollars(value: object) -> float:
+    if not re.fullmatch(r"\d{1,9}(\.\d{1,9})?", str(value)):
+        raise InvalidInput("The budget must be a number of dollars a month, such as 2.50.")
+    return float(str(value))
 
 
 def _saved() -> dict[str, Any]:

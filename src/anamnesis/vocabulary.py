@@ -47,3 +47,6 @@ FACETS = (
     "skills", "code", "devices", "answers", "writing", "transport", "travel", "hobbies", "media",
     "style", "shopping", "social", "decisions", "pets",
 )  # fmt: skip
+
+JobKind = Literal["import", "read", "reread", "consolidate", "reindex", "scrub"]
+JobState = Literal["queued", "running", "done", "failed", "cancelled"]

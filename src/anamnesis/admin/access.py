@@ -2,10 +2,8 @@
 
 import hashlib
 import secrets
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
-from typing import TypeVar
 
 from anamnesis import arguments, ids, times
 from anamnesis.errors import NotFound
@@ -13,11 +11,9 @@ from anamnesis.records import Token
 from anamnesis.store import credentials
 from anamnesis.store.credentials import Credential, Kind, StoredReply
 from anamnesis.store.database import Database, Store
-from anamnesis.store.scope import Scope
 
 __all__ = ["Credential", "Keyring", "StoredReply", "Tokens"]
 
-T = TypeVar("T")
 LIFETIMES: dict[Kind, timedelta] = {
     "link": timedelta(hours=1),
     "browser": timedelta(days=30),
@@ -82,15 +78,14 @@ class Keyring:
     def reserve(self, user: str, key: str, request: str) -> StoredReply | None:
         """The reply already given under this idempotency key, if there is one."""
         attempt = ids.fresh()
-        return self._unaudited(
-            user, lambda s: credentials.reserve(s, _digest(key), request, attempt)
+        return Store(self._database, user).write_unaudited(
+            lambda s: credentials.reserve(s, _digest(key), request, attempt)
         )
 
     def settle(self, user: str, key: str, status: int | None, body: bytes | None = None) -> None:
-        self._unaudited(user, lambda scope: credentials.settle(scope, _digest(key), status, body))
-
-    def _unaudited(self, user: str, work: Callable[[Scope], T]) -> T:
-        return self._database.transact(lambda each: work(Scope(each, user)), writing=True)
+        Store(self._database, user).write_unaudited(
+            lambda scope: credentials.settle(scope, _digest(key), status, body)
+        )
 
     def _of(self, credential: Credential) -> Store:
         return Store(self._database, credential.user)

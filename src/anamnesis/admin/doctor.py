@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from anamnesis.engine import Engine
 from anamnesis.errors import ModelUnavailable
 from anamnesis.index.reindexing import reindex
+from anamnesis.jobs import scrubbing
 from anamnesis.ledger.cache import LedgerCache
 from anamnesis.ledger.judge import LocalJudge
 from anamnesis.ledger.projection import belief_of
@@ -15,7 +16,7 @@ from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, belief_embedd
 from anamnesis.models.encoder import encoder
 from anamnesis.progress import silent
 from anamnesis.records import Finding
-from anamnesis.store import audit, beliefs, ledger, messages, passages
+from anamnesis.store import audit, beliefs, jobs, ledger, messages, passages
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope, chunks
 from anamnesis.text import counted
@@ -62,6 +63,10 @@ def _broken_invariants(scope: Scope) -> Iterator[Finding]:
             "indexes", f"Indexing is unfinished for {counted(missing, 'record')}.", _REPAIR
         )
 
+    for failed in [row for row in scrubbing.pending(scope) if row.state == "queued"][:1]:
+        problem = "Copies of erased words may remain in the store's files."
+        yield Finding("scrub", f"{problem} {failed.error or ''}".strip(), _REPAIR)
+
     if unaudited := audit.unaudited(scope):
         yield Finding("audit", f"The audit lacks {counted(unaudited, 'write')}.", _BACKUP)
 
@@ -97,4 +102,5 @@ def repair(engine: Engine, store: Store) -> None:
         reviser = Reviser(store, LedgerCache(), LocalJudge(), embedder_name)
         for some in chunks(claim.id for claim in store.read(ledger.entries).claims):
             reviser.revise(DeriveAgain(some))
-    store.database.scrub()
+    store.write_unaudited(lambda scope: jobs.add(scope, "scrub"))
+    scrubbing.scrub(engine, store)

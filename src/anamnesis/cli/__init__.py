@@ -3,7 +3,16 @@
 import io
 import sys
 
-from anamnesis.cli import asking, connecting, correcting, identity, importing, maintaining, serving  # noqa: F401
+from anamnesis.cli import (  # noqa: F401
+    asking,
+    connecting,
+    correcting,
+    identity,
+    importing,
+    jobs,
+    maintaining,
+    serving,
+)
 from anamnesis.cli.app import app
 from anamnesis.errors import AnamnesisError
 from anamnesis.text import printable

@@ -8,7 +8,7 @@ from anamnesis import display
 from anamnesis.cli.app import BeliefId, Invocation, Limit, Result, command
 from anamnesis.errors import InvalidInput
 from anamnesis.memory import Memory
-from anamnesis.records import Belief
+from anamnesis.records import Belief, Erasure
 from anamnesis.text import counted, one_line
 
 
@@ -68,7 +68,7 @@ def erase(
         confirm(f"{display.belief(memory.why(belief_id).belief)} and all that rests on its words")
         erased = memory.erase(belief_id)
         beliefs, messages = counted(erased.beliefs, "belief"), counted(erased.messages, "message")
-        return Result(erased, f"Erased {beliefs}, and the words from {messages}.")
+        return _erased(erased, f"Erased {beliefs}, and the words from {messages}.")
     if conversation is not None:
         confirm(f"the conversation {one_line(conversation)}")
         erased = memory.erase_conversation(conversation)
@@ -77,10 +77,14 @@ def erase(
             f"all {counted(memory.stats().messages, 'message')} of the user {one_line(memory.user)}"
         )
         erased = memory.erase_user()
-    return Result(
+    return _erased(
         erased,
         f"Erased {counted(erased.messages, 'message')} and {counted(erased.beliefs, 'belief')}.",
     )
+
+
+def _erased(erased: Erasure, text: str) -> Result:
+    return Result(erased, display.joined(text, erased.pending or ""))
 
 
 @command()

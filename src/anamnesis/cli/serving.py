@@ -10,7 +10,6 @@ from anamnesis import display, ids
 from anamnesis.chat import Agent, ChatTurn
 from anamnesis.cli.app import READING, Invocation, Result, command, group
 from anamnesis.errors import InvalidInput
-from anamnesis.integrations.schedule import REST_HOURS, repeating
 from anamnesis.providers.roles import Providers
 from anamnesis.records import Token
 from anamnesis.text import one_line, printable
@@ -31,15 +30,15 @@ def serve(
     tools: Annotated[
         str, typer.Option(metavar="NAMES", help="Only these, of memory,identity,reader.")
     ] = "",
+    worker: Annotated[bool, typer.Option(help="Run jobs too, or leave them to others.")] = True,
 ) -> None:
     """Serve the memory: as MCP on stdio, or over HTTP."""
     memory, groups = run.memory, tools.replace(",", " ").split()
 
-    def upkeep() -> None:
-        if groups != ["identity"]:
-            memory.consolidate_users(None if http else [memory.user], rest_hours=REST_HOURS)
-
-    with repeating(upkeep):
+    whose = "all" if http else "own"
+    if not worker or groups == ["identity"]:
+        whose = "none"
+    with memory.jobs.worker(users=whose):
         if http:
             from anamnesis.web import running
 

@@ -11,7 +11,6 @@ from mangum import Mangum
 
 from anamnesis import display, times
 from anamnesis.errors import AnamnesisError
-from anamnesis.integrations.schedule import REST_HOURS
 from anamnesis.memory import Memory
 from anamnesis.providers.roles import Providers
 from anamnesis.records import Inspection
@@ -19,6 +18,7 @@ from anamnesis.settings import load_settings
 from anamnesis.web.app import build_app
 from anamnesis.web.site import Limits, Site
 
+REST_HOURS = 24
 SPARE_SECONDS = 240
 """No user is begun with less than this left. The next run takes those who remain."""
 

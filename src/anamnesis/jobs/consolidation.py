@@ -61,14 +61,12 @@ _SCHEMA = {
 }
 
 
-def consolidate(
-    engine: Engine, store: Store, meter: Meter | None, *, dry_run: bool
-) -> Consolidation:
-    meter = meter or Meter()
+def consolidate(engine: Engine, store: Store, meter: Meter, *, dry_run: bool) -> Consolidation:
     reviser = engine.reviser(store, meter)
     store, now = reviser.store, times.now()
     held = engine.cached(BeliefIndex, store.user).snapshot(store, reviser.embedder)
-    finder = _HabitFinder(reviser.embedder, None if dry_run else engine.providers.reader, meter)
+    may_spend = not dry_run and engine.budget_left(store) != 0
+    finder = _HabitFinder(reviser.embedder, engine.providers.reader if may_spend else None, meter)
     claims = list(finder.claims(*store.read(_chatter)))
     if claims and not dry_run:
         claims = reviser.revise(AddHabits(embedded(claims, reviser.embedder)))

@@ -23,7 +23,7 @@ def store_history(
     paths: Sequence[Path],
     embedder: str,
     progress: Progress,
-    instead: Callable[[list[Message]], None] | None,
+    instead: Callable[[list[Message]], None] | None = None,
 ) -> ImportReport:
     """In a dry run, new messages are given to `instead`."""
     tally, counts = FileTally(), Counter[str]()

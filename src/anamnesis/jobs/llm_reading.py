@@ -67,26 +67,28 @@ class LlmRun:
         return self._reader.meter.usage
 
     def read(self, conversations: Iterable[str], concurrency: int, max_cost: float | None) -> Tally:
+        total = self._store.read(self._backlog.size)[0]
+        return self._run(self._planned(conversations), total, concurrency, max_cost)
+
+    def read_one(self, message: Message, max_cost: float | None) -> Tally:
+        turns, _ = self._waiting(message.conversation)
+        planned = batches(turns, {message.id: 0}, self._reader.batch_size)
+        tally = self._run(planned, 1, 1, max_cost)
+        for reason in tally.failures:
+            raise ModelUnavailable(
+                f"The message is stored, but {self._reader.name} could not read it: {reason}. "
+                "The next import or `anamnesis reread` tries again."
+            )
+        return tally
+
+    def _run(
+        self, planned: Iterator[Batch], total: int, concurrency: int, max_cost: float | None
+    ) -> Tally:
         if max_cost is not None and self._reader.llm.endpoint.price is None:
             raise InvalidInput(
                 f"A limit on cost needs the price of {self._reader.name}. "
                 "Give --price IN/OUT, in dollars for a million tokens."
             )
-        total = self._store.read(self._backlog.size)[0]
-        return self._run(self._planned(conversations), total, concurrency, max_cost)
-
-    def read_one(self, message: Message) -> None:
-        turns, _ = self._waiting(message.conversation)
-        planned = batches(turns, {message.id: 0}, self._reader.batch_size)
-        for reason in self._run(planned, 1, 1, None).failures:
-            raise ModelUnavailable(
-                f"The message is stored, but {self._reader.name} could not read it: {reason}. "
-                "The next import or `anamnesis reread` tries again."
-            )
-
-    def _run(
-        self, planned: Iterator[Batch], total: int, concurrency: int, max_cost: float | None
-    ) -> Tally:
         # An interrupt between an answer and its checkpoint would have it paid for twice.
         with deferred_interrupt() as interrupted:
             try:

@@ -38,13 +38,18 @@ def tokens_in(size: int) -> int:
 class Meter:
     """Adds up what one piece of work has used."""
 
-    def __init__(self) -> None:
+    def __init__(
+        self, usage: Usage | None = None, on_use: Callable[[Usage], None] | None = None
+    ) -> None:
         self._lock = threading.Lock()
-        self.usage = Usage()
+        self.usage = usage or Usage()
+        self._on_use = on_use
 
     def add(self, usage: Usage) -> None:
         with self._lock:
             self.usage += usage
+        if self._on_use:
+            self._on_use(usage)
 
 
 class Llm:

@@ -155,6 +155,10 @@ class Store:
     def read(self, work: Callable[[Scope], T]) -> T:
         return self.database.transact(lambda each: work(Scope(each, self.user)), writing=False)
 
+    def write_unaudited(self, work: Callable[[Scope], T]) -> T:
+        """For bookkeeping that is no part of the memory, such as the state of a job."""
+        return self.database.transact(lambda each: work(Scope(each, self.user)), writing=True)
+
     def write(self, work: Callable[[Write], T]) -> T:
         """Commits `work` with its audit rows, exactly once. It may be run more than once."""
         operation = ids.fresh()

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from anamnesis.claims import Span
 from anamnesis.records import Message
-from anamnesis.store import ledger, schema, tombstones
+from anamnesis.store import jobs, ledger, schema, tombstones
 from anamnesis.store.messages import NOTES
 from anamnesis.store.schema import beliefs, conversations, messages
 from anamnesis.store.scope import Write, chunks
@@ -100,6 +100,7 @@ def erase_messages(write: Write, ids: Collection[str]) -> None:
 
 
 def _rewritten(write: Write) -> None:
+    jobs.ensure_scrub(write)
     write.update(schema.replies, body=None)
     write.set_counters(rewrite_revision=write.revision)
 
@@ -108,7 +109,7 @@ def erase_user(write: Write) -> None:
     for table in (
         schema.audit, schema.links, schema.verdicts, beliefs, schema.claims, schema.salience,
         schema.identity_files, schema.concepts, schema.leases, schema.credentials,
-        schema.replies, schema.decisions, schema.changes,
+        schema.replies, schema.decisions, schema.changes, schema.jobs, schema.spending,
     ):  # fmt: skip
         write.delete(table)
     erase_messages(write, write.run(write.select(messages, messages.c.id)).scalars().all())

@@ -11,6 +11,7 @@ from anamnesis import times
 from anamnesis.claims import REMEMBERED
 from anamnesis.ids import fresh
 from anamnesis.records import Message
+from anamnesis.store import jobs
 from anamnesis.store.schema import claims, conversations, links, messages
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
 from anamnesis.vocabulary import Origin, Role
@@ -91,6 +92,8 @@ def add(write: Write, batch: Sequence[StoredMessage]) -> None:
     )
     for stored in batch:
         write.audit("message", stored.message.id)
+    if any(stored.message.origin == "person" for stored in batch):
+        jobs.ensure_upkeep(write)
 
 
 def known_ids(scope: Scope, ids: Iterable[str]) -> set[str]:

@@ -296,7 +296,36 @@ audit = Table(
     Index("audit_by_other", "user_id", "other"),
 )
 
-# The tables from here on serve the HTTP server, and are no part of a dump.
+jobs = Table(
+    "jobs",
+    metadata,
+    _key("user_id"),
+    _key("id"),
+    _required("kind"),
+    _required("state"),
+    _required("arguments"),  # JSON: the fields of its task.
+    _required("epoch", BigInteger),  # The user's, when it was queued.
+    Column("machine", Text),  # Where its files are, until they are stored.
+    Column("reader", Text),  # Which reader a worker must have to take it.
+    _required("created_at", Moment),
+    _required("due_at", Moment),
+    Column("finished_at", Moment),
+    Column("holder", Text),
+    Column("held_until", Moment),
+    _required("attempts", BigInteger),  # Counts the times it was taken and not given back.
+    Column("stage", Text),
+    _required("done", BigInteger),
+    Column("total", BigInteger),
+    Column("usage", Text),  # JSON.
+    Column("report", Text),  # JSON.
+    Column("failure", Text),  # The class of its error.
+    Column("error", Text),
+    Index("jobs_by_state", "state", "due_at"),
+)
+
+spending = Table("spending", metadata, _key("user_id"), _key("month"), _required("dollars", Double))
+
+# The tables from here on serve the HTTP server.
 credentials = Table(
     "credentials",
     metadata,
@@ -334,5 +363,5 @@ replies = Table(
 DUMPED = {
     table.name: table
     for table in metadata.sorted_tables
-    if table not in (credentials, oauth_clients, replies, leases, changes)
+    if table not in (credentials, oauth_clients, replies, leases, changes, jobs, spending)
 }

@@ -1,6 +1,7 @@
 """Writes exports and dumps, and imports dumps."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from anamnesis.errors import InvalidInput
@@ -19,8 +20,9 @@ def write_dump(store: Store, path: Path, *, all_users: bool) -> int:
         return dump.write_dump(store, file, all_users=all_users)
 
 
-def dump_at(path: Path) -> Document | None:
-    document = single_document(path)
+def dump_among(paths: Sequence[Path]) -> Document | None:
+    """A dump is restored only if it is given alone."""
+    document = single_document(paths[0]) if len(paths) == 1 else None
     return document if document and any(map(dump.is_dump, document.head[:1])) else None
 
 

@@ -19,7 +19,7 @@ from starlette.types import Receive, Scope, Send
 from anamnesis.errors import InvalidInput
 from anamnesis.mcp.server import build_server
 from anamnesis.memory import Memory
-from anamnesis.web import asking, correcting, streams
+from anamnesis.web import asking, correcting, jobs, streams
 from anamnesis.web.failures import EXPECTED, answer
 from anamnesis.web.guard import Guard
 from anamnesis.web.oauth import READ, WRITE, Provider
@@ -57,7 +57,7 @@ def build_app(site: Site, groups: Sequence[str] = (), *, with_mcp: bool = True) 
     )
     requests = CollectorRegistry()
     app.add_middleware(Guard, site=site, registry=requests)
-    for routes in (asking.api, correcting.api, streams.api, pages):
+    for routes in (asking.api, correcting.api, streams.api, jobs.api, pages):
         app.include_router(routes)
 
     @app.get("/health", include_in_schema=False)

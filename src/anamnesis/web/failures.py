@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from anamnesis.errors import AnamnesisError, InvalidInput, NotFound, UnreadableHistory
+from anamnesis.errors import AnamnesisError, Cancelled, InvalidInput, NotFound, UnreadableHistory
 from anamnesis.text import storable
 
 EXPECTED = (AnamnesisError, HTTPException, RequestValidationError)
@@ -37,6 +37,8 @@ def failure(status: int, message: str, headers: Mapping[str, str] | None = None)
 def status_of(error: Exception) -> int:
     if isinstance(error, NotFound):
         return 404
+    if isinstance(error, Cancelled):
+        return 409
     return 400 if isinstance(error, InvalidInput | UnreadableHistory) else 503
 
 

@@ -1,4 +1,4 @@
-"""Claims that lean on other words, plans that fall due, retractions, and the log of changes."""
+"""Claims that lean on other words, due dates, retractions, the log of changes, and jobs."""
 
 from typing import Any
 
@@ -38,6 +38,7 @@ def _add_index(name: str, table: str, *columns: str) -> None:
 def upgrade() -> None:
     _context()
     _changes()
+    _jobs()
 
 
 def _context() -> None:
@@ -62,3 +63,19 @@ def _changes() -> None:
     _add_index("claims_by_english", "claims", "user_id", "english")
     _add_index("verdicts_by_earlier", "verdicts", "user_id", "earlier")
     _add_index("decisions_by_message", "decisions", "user_id", "message_id")
+
+
+def _jobs() -> None:
+    _add_table(
+        "jobs",
+        ["id"],
+        *(_required(name) for name in ("id", "kind", "state", "arguments")),
+        *(_required(name, sa.BigInteger) for name in ("epoch", "attempts", "done")),
+        *(_required(name, Moment) for name in ("created_at", "due_at")),
+        *(sa.Column(name, Moment()) for name in ("finished_at", "held_until")),
+        *(sa.Column(name, sa.Text()) for name in ("machine", "reader", "holder", "stage")),
+        *(sa.Column(name, sa.Text()) for name in ("usage", "report", "failure", "error")),
+        sa.Column("total", sa.BigInteger()),
+    )
+    _add_index("jobs_by_state", "jobs", "state", "due_at")
+    _add_table("spending", ["month"], _required("month"), _required("dollars", sa.Double))

@@ -1,0 +1,97 @@
+"""One process's hold on a job: it keeps the lease, reports progress, and hears a cancellation."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from anamnesis import times
+from anamnesis.engine import Engine
+from anamnesis.errors import Cancelled, StoreError
+from anamnesis.jobs.rows import encoded, job_of
+from anamnesis.progress import Progress
+from anamnesis.records import ImportReport, Usage
+from anamnesis.store import jobs
+from anamnesis.store.database import Store
+from anamnesis.store.scope import AnyRow
+
+BEAT_SECONDS = 1.0
+SLICE_SECONDS = 20
+"""After this long, a job that can pause lets the others that are waiting go first."""
+
+
+class Paused(Exception):
+    """The job goes to the back of the queue, and later resumes where it is."""
+
+
+class Run:
+    """`are_others_waiting` is given by a worker. A job that its caller runs never pauses."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        row: AnyRow,
+        holder: str,
+        user: str,
+        progress: Progress,
+        are_others_waiting: Callable[[], bool] | None = None,
+    ) -> None:
+        self.engine = engine
+        self.row = row
+        self.store = Store(engine.database, user, row.epoch)
+        self.meter = engine.meter(self.store, job_of(row).usage or Usage())
+        self.report = job_of(row).report
+        """What the job has done so far, also in earlier runs."""
+        self._holder = holder
+        self._progress = progress
+        self._are_others_waiting = are_others_waiting
+        self._started = time.monotonic()
+        self._position: dict[str, Any] = {}
+        self._is_held = True
+
+    def progress(self, stage: str, done: int, total: int | None) -> None:
+        self._position = {"stage": stage.partition(":")[0], "done": done, "total": total}
+        self._progress(stage, done, total)
+        if not self._is_held:
+            raise Cancelled(
+                "The job was cancelled, or taken over by another process. What it had done is kept."
+            )
+
+    def give_way(self) -> None:
+        """For a place from which the job resumes at no cost."""
+        is_overdue = time.monotonic() - self._started > SLICE_SECONDS
+        if self._are_others_waiting and is_overdue and self._are_others_waiting():
+            raise Paused
+
+    def files_stored(self, report: ImportReport, arguments: str) -> None:
+        """From here on, a worker on any machine can go on with it, given these arguments."""
+        self.report = report
+        self.save(machine=None, arguments=arguments)
+        if self._are_others_waiting:
+            raise Paused
+
+    def save(self, **values: Any) -> None:
+        usage = self.meter.usage if self.meter.usage.requests else None
+        known = self._position | {"usage": encoded(usage), "report": encoded(self.report)}
+        self._is_held = self.engine.database.transact(
+            lambda each: jobs.update_held(each, self.row, self._holder, **known | values),
+            writing=True,
+        )
+
+    @contextmanager
+    def beating(self) -> Iterator[None]:
+        stopped = threading.Event()
+
+        def beat() -> None:
+            while self._is_held and not stopped.wait(BEAT_SECONDS):
+                with suppress(StoreError):  # The job itself will meet the same fault.
+                    self.save(held_until=times.now() + jobs.LEASE)
+
+        thread = threading.Thread(target=beat, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stopped.set()
+            thread.join()

@@ -1,0 +1,141 @@
+"""What each kind of job does. A task's fields are its row's arguments, and hold no one's words."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, TypeVar
+
+from anamnesis.errors import UnreadableHistory
+from anamnesis.jobs import uploads
+from anamnesis.jobs.run import Run
+from anamnesis.records import Consolidation, ImportReport
+from anamnesis.store import jobs
+from anamnesis.store.scope import AnyRow
+from anamnesis.vocabulary import JobKind
+
+T = TypeVar("T", covariant=True)
+
+
+class Task(Protocol[T]):
+    kind: ClassVar[JobKind]
+
+    def perform(self, run: Run) -> T:
+        """It may have been begun before, by a process that was stopped."""
+
+
+@dataclass(frozen=True)
+class Import:
+    """The paths are dropped from the row once the files are stored."""
+
+    kind: ClassVar[JobKind] = "import"
+    paths: tuple[str, ...] = ()
+    read: bool = True
+    max_cost: float | None = None
+
+    @classmethod
+    def of(cls, paths: Sequence[Path], read: bool, max_cost: float | None) -> "Import":
+        for path in paths:  # A mistyped last path is better found before the first is read.
+            if not path.exists():
+                raise UnreadableHistory(f"{path} does not exist. Check the path.")
+        return cls(tuple(str(path.absolute()) for path in paths), bool(read), max_cost)
+
+    def perform(self, run: Run) -> ImportReport:
+        from anamnesis.jobs import reading
+        from anamnesis.transfer.dumps import dump_among, import_dump
+
+        if run.report is None:
+            paths = [Path(each) for each in self.paths]
+            if document := dump_among(paths):
+                return import_dump(run.store, document, dry_run=False)
+            report = _stored(run, paths)
+            if not self.read:
+                backlog = reading.backlog_of(run.engine, again=False)
+                return replace(report, unread=run.store.read(backlog.size)[0])
+            run.files_stored(report, json.dumps({"max_cost": self.max_cost}))
+        return reading.read_backlog(run, self.max_cost, again=False)
+
+
+def _stored(run: Run, paths: Sequence[Path]) -> ImportReport:
+    from anamnesis.jobs.importing import store_history
+
+    store = partial(store_history, run.store, paths, run.engine.embedder(run.store), run.progress)
+    if not uploads.is_upload(run.engine.database, folder := paths[0]):
+        return store()
+    try:
+        report = store()
+    except UnreadableHistory as error:
+        raise UnreadableHistory(uploads.without_place(str(error), folder)) from None
+    finally:
+        uploads.discard(folder)
+    return replace(report, problems=[uploads.without_place(p, folder) for p in report.problems])
+
+
+@dataclass(frozen=True)
+class Read:
+    kind: ClassVar[JobKind] = "read"
+    max_cost: float | None = None
+
+    def perform(self, run: Run) -> ImportReport:
+        from anamnesis.jobs import reading
+
+        return reading.read_backlog(run, self.max_cost, again=False)
+
+
+@dataclass(frozen=True)
+class Reread:
+    kind: ClassVar[JobKind] = "reread"
+    max_cost: float | None = None
+
+    def perform(self, run: Run) -> ImportReport:
+        from anamnesis.jobs import reading
+
+        return reading.read_backlog(run, self.max_cost, again=True)
+
+
+@dataclass(frozen=True)
+class Consolidate:
+    kind: ClassVar[JobKind] = "consolidate"
+
+    def perform(self, run: Run) -> Consolidation:
+        from anamnesis.jobs.consolidation import consolidate
+
+        return consolidate(run.engine, run.store, run.meter, dry_run=False)
+
+
+@dataclass(frozen=True)
+class Reindex:
+    kind: ClassVar[JobKind] = "reindex"
+    embedder: str
+
+    def perform(self, run: Run) -> int:
+        from anamnesis.index.reindexing import reindex
+
+        def progress(stage: str, done: int, total: int | None) -> None:
+            run.progress(stage, done, total)
+            if done and done != total:
+                run.give_way()
+
+        return reindex(run.store, self.embedder, progress)
+
+
+@dataclass(frozen=True)
+class Scrub:
+    """Removes what erased rows have left behind. One serves every erasure that came before it."""
+
+    kind: ClassVar[JobKind] = "scrub"
+
+    def perform(self, run: Run) -> None:
+        database = run.engine.database
+        served = database.transact(jobs.open_scrubs, writing=False)
+        database.scrub()
+        database.transact(lambda each: jobs.finish_scrubs(each, served), writing=True)
+
+
+_TASKS = {each.kind: each for each in (Import, Read, Reread, Consolidate, Reindex, Scrub)}
+
+
+def task_of(row: AnyRow) -> Task[Any]:
+    task: Task[Any] = _TASKS[row.kind](**json.loads(row.arguments))
+    return task
