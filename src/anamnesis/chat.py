@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from anamnesis import arguments, display, times
 from anamnesis.errors import InvalidInput, ModelUnavailable, NotFound, after_storing
@@ -159,9 +159,7 @@ class Agent:
         for each in list(dict.fromkeys(ids))[:3]:
             with suppress(NotFound):
                 if not (explained := self.memory.why(each)).belief.forgotten:
-                    answers.append(
-                        display.why(explained).partition("\nVerdicts:")[0].partition("\nAudit:")[0]
-                    )
+                    answers.append(display.why(replace(explained, verdicts=[], audit=[])))
         return "\n\n".join(answers) or ("" if self.llm else "I hold no belief that fits.")
 
 

@@ -6,8 +6,10 @@ import secrets
 
 from anamnesis.text import storable
 
+LENGTH = 12
 
-def digest(*parts: object, length: int = 12) -> str:
+
+def digest(*parts: object, length: int = LENGTH) -> str:
     """The same parts give the same id in every store, which is what makes imports repeatable."""
     joined = "\0".join(map(str, parts)).encode(errors="surrogatepass")
     return base64.b32encode(hashlib.sha256(joined).digest()).decode().lower()[:length]

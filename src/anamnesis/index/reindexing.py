@@ -2,9 +2,10 @@
 
 from anamnesis.errors import StoreError
 from anamnesis.index.indexing import passages_of
+from anamnesis.index.sealing import seal
 from anamnesis.models.embedder import belief_embedder, embedder
 from anamnesis.progress import Progress
-from anamnesis.store import ledger, messages, passages
+from anamnesis.store import ledger, messages, passages, segments
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Write
 
@@ -18,6 +19,7 @@ def reindex(store: Store, target: str, progress: Progress) -> int:
 
     def switch(write: Write, *, reindexing: bool) -> None:
         write.audit("reindex")
+        segments.remove(write, segments.listed(write))
         write.set_counters(
             embedder=target,
             reindexing=reindexing,
@@ -50,4 +52,5 @@ def reindex(store: Store, target: str, progress: Progress) -> int:
     for start in range(0, len(claims), BATCH):
         redo_claims(dict(claims[start : start + BATCH]))
     store.write(lambda write: switch(write, reindexing=False))
+    seal(store, progress)
     return len(message_ids)

@@ -15,15 +15,16 @@ SATURATION = 1.2
 LENGTH_BIAS = 0.75
 
 Rows = NDArray[np.int64]
+POSTING = np.dtype([("row", "<u4"), ("count", "u1")])
 
 
 def rarity(holding: int, texts: int) -> float:
     return float(np.log1p((texts - holding + 0.5) / (holding + 0.5)))
 
 
-def bm25(counts: Floats, relative_lengths: Floats, texts: int) -> Floats:
+def bm25(counts: Floats, lengths: Floats, usual_length: float, texts: int) -> Floats:
     """The scores of all the texts that hold one term, out of this many `texts`."""
-    damping = SATURATION * (1 - LENGTH_BIAS + LENGTH_BIAS * relative_lengths)
+    damping = SATURATION * (1 - LENGTH_BIAS + LENGTH_BIAS / usual_length * lengths)
     return (rarity(len(counts), texts) * counts / (counts + damping)).astype(np.float32, copy=False)
 
 
@@ -39,6 +40,16 @@ class Words:
         places = np.flatnonzero(self.terms == term)
         rows, counts = np.unique(self.ends.searchsorted(places, "right"), return_counts=True)
         return rows, counts.astype(np.float32)
+
+    def inverted(self) -> dict[int, bytes]:
+        """For each term, a `POSTING` for each text that holds it."""
+        rows = np.repeat(np.arange(len(self.ends), dtype=np.uint64), np.diff(self.ends, prepend=0))
+        pairs, counts = np.unique(self.terms.astype(np.uint64) << 32 | rows, return_counts=True)
+        postings = np.empty(len(pairs), POSTING)
+        postings["row"], postings["count"] = pairs.astype(np.uint32), counts.clip(max=255)
+        terms, starts = np.unique(pairs >> 32, return_index=True)
+        lists = np.split(postings, starts[1:])
+        return {term: each.tobytes() for term, each in zip(terms.tolist(), lists, strict=False)}
 
     def coverage(self, query: Sequence[int], among: NDArray[np.bool_]) -> Floats:
         """The share of the query that each of these texts holds. Rare words count for more."""

@@ -11,7 +11,7 @@ from anamnesis.errors import UnreadableHistory
 from anamnesis.jobs import uploads
 from anamnesis.jobs.run import Run
 from anamnesis.records import Consolidation, ImportReport
-from anamnesis.store import jobs
+from anamnesis.store import jobs, segments
 from anamnesis.store.scope import AnyRow
 from anamnesis.vocabulary import JobKind
 
@@ -42,14 +42,18 @@ class Import:
         return cls(tuple(str(path.absolute()) for path in paths), bool(read), max_cost)
 
     def perform(self, run: Run) -> ImportReport:
+        from anamnesis.index.sealing import seal
         from anamnesis.jobs import reading
         from anamnesis.transfer.dumps import dump_among, import_dump
 
         if run.report is None:
             paths = [Path(each) for each in self.paths]
             if document := dump_among(paths):
-                return import_dump(run.store, document, dry_run=False)
+                report = import_dump(run.store, document, dry_run=False)
+                seal(run.store, run.progress)
+                return report
             report = _stored(run, paths)
+            seal(run.store, run.progress)
             if not self.read:
                 backlog = reading.backlog_of(run.engine, again=False)
                 return replace(report, unread=run.store.read(backlog.size)[0])
@@ -99,8 +103,10 @@ class Consolidate:
     kind: ClassVar[JobKind] = "consolidate"
 
     def perform(self, run: Run) -> Consolidation:
+        from anamnesis.index.sealing import seal
         from anamnesis.jobs.consolidation import consolidate
 
+        seal(run.store, run.progress)
         return consolidate(run.engine, run.store, run.meter, dry_run=False)
 
 
@@ -127,8 +133,12 @@ class Scrub:
     kind: ClassVar[JobKind] = "scrub"
 
     def perform(self, run: Run) -> None:
+        from anamnesis.index.sealing import seal
+
         database = run.engine.database
         served = database.transact(jobs.open_scrubs, writing=False)
+        for user in database.transact(segments.users_with_stale, writing=False):
+            seal(run.engine.store(user).until_erased(), run.progress)
         database.scrub()
         database.transact(lambda each: jobs.finish_scrubs(each, served), writing=True)
 

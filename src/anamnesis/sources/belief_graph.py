@@ -15,6 +15,7 @@ from anamnesis.sources.items import (
     text_of,
     time_of,
 )
+from anamnesis.text import counted
 from anamnesis.vocabulary import DIMENSIONS, PERSON
 
 NAME = "belief-graph"
@@ -40,6 +41,11 @@ def read(document: Document) -> Iterator[Item]:
             each for record in objects_in(graph.get("knowledge_graph")) if (each := _triple(record))
         ]
         extracted = object_in(graph.get("meta")).get("extracted_at")
+        if unreadable := sum(map(_is_unreadable, _dates(graph))):
+            yield Notice(
+                f"{document.name} has {counted(unreadable, 'date')} that cannot be read. Such a "
+                "belief takes its other dates, or else the date of the export."
+            )
         for section, entries in graph.items():
             for entry in objects_in(entries) if section != "knowledge_graph" else ():
                 text = next((t for each in _TEXT if (t := text_of(entry.get(each)).strip())), "")
@@ -52,6 +58,18 @@ def read(document: Document) -> Iterator[Item]:
         for each in triples:
             text = f"{each['subject']} {each['wording'].replace('_', ' ')} {each['object']}"
             yield Note(NAME, "beliefs", "imported", text, time_of(extracted), each)
+
+
+def _dates(graph: Record) -> Iterator[object]:
+    yield object_in(graph.get("meta")).get("extracted_at")
+    for entries in graph.values():
+        for entry in objects_in(entries):
+            yield from (entry.get("first_seen"), entry.get("last_seen"))
+            yield from (each.get("timestamp") for each in objects_in(entry.get("source_messages")))
+
+
+def _is_unreadable(date: object) -> bool:
+    return date not in (None, "") and time_of(date) is None
 
 
 def _triple(record: Record) -> dict[str, Any] | None:

@@ -96,7 +96,7 @@ def _cards(document: Document) -> Iterator[str]:
     with document.text() as stream:
         while chunk := stream.read(max(CHUNK, len(rest))):
             *whole, rest = _CARD.split(rest + chunk)
-            yield from whole[not has_begun :]
+            yield from whole if has_begun else whole[1:]
             has_begun |= bool(whole)
             if len(rest) > RECORD_LIMIT:
                 raise too_large()

@@ -1,5 +1,6 @@
 """What a source is, and what it yields."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,6 +12,9 @@ from anamnesis.times import in_utc
 from anamnesis.vocabulary import Origin, Role
 
 NAME_LIMIT = 300
+LEAST_UNIX_TIME = 100_000_000
+"""In 1973. A smaller number is a year, a spreadsheet's count of days or a placeholder."""
+_COMPACT_DATE = re.compile(r"(?P<day>(?:19|20)\d{6})(?P<time>\d{4}|\d{6})?(?:\.0)?")
 EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
@@ -124,11 +128,15 @@ def records_of(document: Document) -> Iterator[Record | Skipped]:
 
 
 def time_of(value: Any) -> datetime | None:
-    """ISO 8601, or Unix time in seconds or milliseconds."""
+    """ISO 8601, a number such as 20250314, or Unix time in seconds or milliseconds."""
     try:
         if isinstance(value, str):
             return in_utc(datetime.fromisoformat(value.strip()))
-        if type(value) in (int, float):
+        if type(value) not in (int, float):
+            return None
+        if compact := _COMPACT_DATE.fullmatch(str(value)):
+            return in_utc(datetime.fromisoformat(f"{compact['day']}T{compact['time'] or '00'}"))
+        if value >= LEAST_UNIX_TIME:
             return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
     except (ValueError, OverflowError, OSError):
         pass

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 RECORD_LIMIT = 256 * 2**20
+VALUE_LIMIT = 5_000_000
+"""In one record. Decoded, an empty object takes thirty times the room that its text does."""
 CHUNK = 2**20
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -39,6 +41,7 @@ def _lines(stream: TextIO) -> Iterator[Any]:
     for number, line in enumerate(iter(lambda: stream.readline(RECORD_LIMIT), ""), 1):
         if len(line) == RECORD_LIMIT:
             raise too_large()
+        _check_values(line)
         # Joining files leaves a byte-order mark at the start of each.
         if line := line.strip().lstrip("\ufeff"):
             try:
@@ -69,11 +72,18 @@ def _values(stream: TextIO, closing: str | None) -> Iterator[Any]:
             if not more:
                 raise Malformed(f"is truncated: it ends in record {count + 1}") from None
             buffer, at = buffer[at:] + more, 0
+            _check_values(buffer)
         except (ValueError, RecursionError):
             raise Malformed(f"is nested too deeply or damaged in record {count + 1}") from None
         else:
             count += 1
             yield value
+
+
+def _check_values(text: str) -> None:
+    """Every value follows one of these marks. Counting those in strings too errs a little high."""
+    if len(text) > VALUE_LIMIT and sum(map(text.count, ",[{")) > VALUE_LIMIT:
+        raise Malformed(f"holds a record with more than the limit of {VALUE_LIMIT:,} values")
 
 
 def _is_closed(buffer: str, error: json.JSONDecodeError) -> bool:

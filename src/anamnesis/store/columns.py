@@ -1,11 +1,13 @@
 """Column types that mean the same on every engine."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import DateTime, Dialect, LargeBinary, TypeDecorator
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
+from anamnesis.errors import StoreError
 from anamnesis.times import in_utc
 
 WIDTH = 384
@@ -20,6 +22,21 @@ class Moment(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and in_utc(value)
+
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[Any], datetime | None]:
+        process = super().result_processor(dialect, coltype)
+        assert process
+
+        def checked(value: Any) -> datetime | None:
+            try:
+                return process(value)
+            except (ValueError, TypeError, OverflowError):
+                raise StoreError(
+                    "The store holds a date that cannot be read, so it is damaged. "
+                    "Restore a dump, or import your histories into a new store."
+                ) from None
+
+        return checked
 
 
 class _NativeVector(UserDefinedType[str]):

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from anamnesis.claims import Span
 from anamnesis.records import Message
-from anamnesis.store import jobs, ledger, schema, tombstones
+from anamnesis.store import jobs, ledger, schema, segments, tombstones
 from anamnesis.store.messages import NOTES
 from anamnesis.store.schema import beliefs, conversations, messages
 from anamnesis.store.scope import Write, chunks
@@ -81,6 +81,7 @@ def erase_messages(write: Write, ids: Collection[str]) -> None:
         until[name] = max(at, until.get(name, write.now))
         if source in _NAMED_BY_PEOPLE or name.startswith(NOTES):
             reusable.add(name)
+    segments.mark_stale(write, ids)
     decisions = schema.decisions
     decided = write.select(decisions, decisions.c.message_id)
     for column in (decisions.c.message_id, decisions.c.by_message_id):
@@ -110,6 +111,7 @@ def erase_user(write: Write) -> None:
         schema.audit, schema.links, schema.verdicts, beliefs, schema.claims, schema.salience,
         schema.identity_files, schema.concepts, schema.leases, schema.credentials,
         schema.replies, schema.decisions, schema.changes, schema.jobs, schema.spending,
+        schema.segments, schema.postings, schema.cells,
     ):  # fmt: skip
         write.delete(table)
     erase_messages(write, write.run(write.select(messages, messages.c.id)).scalars().all())

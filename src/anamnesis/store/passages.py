@@ -1,6 +1,6 @@
 """The search index: each message in pieces, with the terms and the vector of each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Double, cast, exists, literal
 
-from anamnesis.arrays import GrowingArray
+from anamnesis.store import segments
 from anamnesis.store.columns import Vector
 from anamnesis.store.schema import messages, passages
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
-from anamnesis.store.vectors import pack, unpack
+from anamnesis.store.vectors import pack
 
 _OWN_MESSAGE = (messages.c.user_id == passages.c.user_id) & (messages.c.id == passages.c.message_id)
+_MESSAGE_FACTS = ("conversation", "source", "role", "speaker", "at", "position")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +55,9 @@ def add(write: Write, embedder: str, added: Iterable[Passage]) -> None:
 
 
 def replace(
-    write: Write, embedder: str, message_ids: Iterable[str], added: Iterable[Passage]
+    write: Write, embedder: str, message_ids: Collection[str], added: Iterable[Passage]
 ) -> None:
+    segments.mark_stale(write, message_ids)
     write.delete_among(passages, "message_id", message_ids)
     add(write, embedder, added)
     write.set_counters(rewrite_revision=write.revision)
@@ -67,51 +69,39 @@ def unindexed(scope: Scope, embedder: str) -> list[str]:
     return list(scope.run(scope.select(messages, messages.c.id).where(~indexed)).scalars())
 
 
-def count_after(scope: Scope, revision: int) -> int:
-    return scope.count(passages, passages.c.revision > revision)
+def count_between(scope: Scope, after: int, upto: int) -> int:
+    return scope.count(passages, passages.c.revision > after, passages.c.revision <= upto)
 
 
-def added_after(scope: Scope, revision: int, *, vectors: bool) -> Iterator[Sequence[AnyRow]]:
-    """Passages, in lots, each with the facts of its message that ranking and filters use."""
-    facts = (messages.c[name] for name in ("conversation", "source", "role", "speaker", "at"))
-    query = scope.select(
-        passages,
-        passages.c.message_id,
-        passages.c.start,
-        passages.c.terms,
-        passages.c.embedding if vectors else literal(None),
-        *facts,
-        messages.c.position,
-    )
-    query = query.join(messages, _OWN_MESSAGE).where(passages.c.revision > revision)
-    return scope.run(query).partitions(4096)
-
-
-class HeldVectors:
-    """For an engine that cannot search vectors: all of them, in the order of `added_after`."""
-
-    def __init__(self, width: int) -> None:
-        self.matrix = GrowingArray(np.float32, width)
-
-    def extend(self, packed: Iterable[bytes]) -> None:
-        self.matrix.extend(unpack(b"".join(packed)))
+def between(scope: Scope, after: int, upto: int, *, vectors: bool) -> Iterator[Sequence[AnyRow]]:
+    """Those written between two revisions, in lots, with what ranking needs of their messages."""
+    columns = [passages.c.message_id, passages.c.start, passages.c.terms]
+    columns += [messages.c[name] for name in _MESSAGE_FACTS]
+    if vectors:
+        columns.append(passages.c.embedding)
+    query = scope.select(passages, *columns).join(messages, _OWN_MESSAGE)
+    query = query.where(passages.c.revision > after, passages.c.revision <= upto)
+    query = query.order_by(passages.c.revision, passages.c.message_id)
+    return scope.run(query.execution_options(yield_per=4096)).partitions()
 
 
 def nearest(
-    scope: Scope, vector: NDArray[np.float32], filters: Filters, limit: int
+    scope: Scope, vector: NDArray[np.float32], filters: Filters, limit: int, after: int = 0
 ) -> list[tuple[str, int, float]]:
     """(message id, start, cosine), from an engine that can search vectors."""
-    rows = scope.run(nearest_query(scope, vector, filters, limit))
+    rows = scope.run(nearest_query(scope, vector, filters, limit, after))
     return [(row[0], row[1], -row[2]) for row in rows if row[2]]
 
 
 def nearest_query(
-    scope: Scope, vector: NDArray[np.float32], filters: Filters, limit: int
+    scope: Scope, vector: NDArray[np.float32], filters: Filters, limit: int, after: int = 0
 ) -> AnySelect:
     """With no filter it fixes the user and nothing else, as CockroachDB's index requires."""
     target = cast(literal(pack(vector), Vector), Vector)
     distance = passages.c.embedding.op("<#>", return_type=Double)(target).label("distance")
     query = scope.select(passages, passages.c.message_id, passages.c.start, distance)
+    if after:
+        query = query.where(passages.c.revision > after)
     return _filtered(query, filters).order_by(distance).limit(limit)
 
 

@@ -17,11 +17,16 @@ SILENCE_SECONDS = 6
 COPIED_ROWS = 20
 REWRITTEN_BYTES = 100 * 2**20
 """A rewrite stops every user, so it is done only while it is quick and waits for nobody."""
-_WORDY = ("conversations", "messages", "claims", "beliefs", "identity_files", "concepts", "replies")
+_WORDY = (
+    "conversations", "messages", "claims", "beliefs", "identity_files", "concepts", "replies",
+    "segments", "jobs",
+)  # fmt: skip
+_INDEXES = ("passages", "postings", "cells")
 _CONFLICTS = ("40001", "40P01")
 # A commit of unknown outcome, too many connections, a lost connection, a server going down.
 _PASSING = ("40003", "53300", "08", "57P0", "25P03")
-_READ_ONLY, _LOCKED = "25006", "55P03"
+_READ_ONLY = "25006"
+_LOCKED = "55P03"
 
 
 class Postgres:
@@ -127,7 +132,9 @@ class Postgres:
             finally:
                 if not connection.invalidated:
                     connection.exec_driver_sql("RESET lock_timeout")
-            connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED) passages, users, {', '.join(_WORDY)}")
+            connection.exec_driver_sql(
+                f"VACUUM (SKIP_LOCKED) users, {', '.join(_WORDY + _INDEXES)}"
+            )
 
     def damage(self, connection: Connection) -> list[str]:
         return []  # The server enforces the constraints and checks its own pages.

@@ -109,6 +109,37 @@ passages = Table(
     Index("passages_by_revision", "user_id", "revision"),
 )
 
+# These three can be made again from `passages`. `store.segments.Segment` describes one.
+segments = Table(
+    "segments",
+    metadata,
+    _key("user_id"),
+    _key("id", BigInteger),
+    _required("after", BigInteger),
+    _required("upto", BigInteger),
+    _required("size", BigInteger),
+    _required("is_stale", Boolean),
+    _required("outline", LargeBinary),
+)
+
+postings = Table(
+    "postings",
+    metadata,
+    _key("user_id"),
+    _key("segment", BigInteger),
+    _key("term", BigInteger),
+    _required("entries", LargeBinary),
+)
+
+cells = Table(
+    "cells",
+    metadata,
+    _key("user_id"),
+    _key("segment", BigInteger),
+    _key("number", BigInteger),
+    _required("vectors", LargeBinary),
+)
+
 readings = Table(
     "readings",
     metadata,
@@ -360,8 +391,8 @@ replies = Table(
     Column("body", LargeBinary),
 )
 
+_DERIVED = (changes, segments, postings, cells)
+_OF_THIS_PLACE = (leases, jobs, spending, credentials, oauth_clients, replies)
 DUMPED = {
-    table.name: table
-    for table in metadata.sorted_tables
-    if table not in (credentials, oauth_clients, replies, leases, changes, jobs, spending)
+    table.name: table for table in metadata.sorted_tables if table not in _DERIVED + _OF_THIS_PLACE
 }

@@ -27,8 +27,8 @@ from anamnesis.store import schema
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
 Condition = ColumnElement[bool]
-ChangeKind = Literal["belief", "claims"]
-"""A belief, by its id; or the claims, links and decisions on a message, by the message's id."""
+ChangeKind = Literal["belief", "claims", "passages"]
+"""A belief is named by its id. A message's id names its passages, or all its part of the ledger."""
 PARAMETERS = 900
 """Old SQLite builds bind at most 999 in one statement."""
 

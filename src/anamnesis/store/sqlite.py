@@ -1,5 +1,6 @@
 """SQLite: one private file in WAL mode."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -44,16 +45,31 @@ class Sqlite:
             cause = getattr(error, "strerror", error)
             raise StoreError(f"Cannot create the store {path}: {cause}.") from error
         self.location = str(path)
+        self._is_copy = not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
         self.engine = create_engine(
-            URL.create("sqlite", database=self.location),
+            URL.create("sqlite", database=str(self._copy(path) if self._is_copy else path)),
             connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
             hide_parameters=True,
             max_overflow=-1,
         )
         event.listen(self.engine, "connect", _configure)
 
+    def _copy(self, path: Path) -> Path:
+        """Even to read, SQLite writes beside a store, and an older one must first be migrated."""
+        self._scratch = tempfile.TemporaryDirectory()
+        try:
+            for each in (path, path.with_name(f"{path.name}-wal")):
+                if each.exists():
+                    shutil.copyfile(each, Path(self._scratch.name, each.name))
+        except OSError as error:
+            raise StoreError(f"Cannot read the store {path}: {error.strerror}.") from error
+        return Path(self._scratch.name, path.name)
+
     @contextmanager
     def connected(self, *, writing: bool, breaks: int) -> Iterator[Connection]:
+        if writing and self._is_copy:
+            cause = _REMEDIES["SQLITE_READONLY"]
+            raise StoreError(f"Cannot use the store {self.location}: {cause}.")
         with self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
             yield connection
@@ -77,8 +93,7 @@ class Sqlite:
             connection.exec_driver_sql("VACUUM")
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise StoreError(
-                    "The rows are erased, but another process is reading the store, so its log "
-                    "still holds copies. Run `anamnesis doctor --repair` when that has finished."
+                    "Another process is reading the store, so its log cannot be emptied."
                 )
 
     def damage(self, connection: Connection) -> list[str]:

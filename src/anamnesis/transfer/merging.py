@@ -7,6 +7,7 @@ from functools import partial
 
 from anamnesis.claims import Decision
 from anamnesis.index.indexing import add_messages, sift
+from anamnesis.index.sealing import seal
 from anamnesis.ledger.drawing import Drawn, embedded
 from anamnesis.ledger.reviser import Edit, Reviser
 from anamnesis.ledger.succession import add_claims
@@ -40,6 +41,7 @@ def merge(reviser: Reviser, other: Store, progress: Progress) -> ImportReport:
             reviser.revise(AdoptBlanks(lot))
         done += len(lot)
         progress("indexing", done, total)
+    seal(store, progress)
     _adopt_ledger(reviser, other)
     return ImportReport(
         found=conversations,

@@ -6,13 +6,12 @@ import socket
 import sys
 from collections.abc import Sequence
 
-import uvicorn
-
 from anamnesis.admin.access import new_credential
 from anamnesis.errors import InvalidInput
 from anamnesis.memory import Memory
 from anamnesis.providers.llm import Llm
 from anamnesis.web.app import build_app
+from anamnesis.web.connections import BACKLOG, Server
 from anamnesis.web.site import Limits, Site
 
 
@@ -26,7 +25,7 @@ def run(
 ) -> None:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=1024)
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
     except (OSError, OverflowError) as error:
         cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
         raise InvalidInput(
@@ -55,5 +54,4 @@ def run(
     log.setLevel(logging.INFO)
     # These log URLs, arguments and errors, all of which can hold the person's words.
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
-    config = uvicorn.Config(app, access_log=False, log_level="warning", timeout_graceful_shutdown=5)
-    uvicorn.Server(config).run([listener])
+    Server(app).run([listener])

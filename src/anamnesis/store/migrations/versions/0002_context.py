@@ -1,4 +1,4 @@
-"""Claims that lean on other words, due dates, retractions, the log of changes, and jobs."""
+"""Context, due dates and retractions; the log of changes; jobs; and sealed segments."""
 
 from typing import Any
 
@@ -39,6 +39,7 @@ def upgrade() -> None:
     _context()
     _changes()
     _jobs()
+    _segments()
 
 
 def _context() -> None:
@@ -79,3 +80,16 @@ def _jobs() -> None:
     )
     _add_index("jobs_by_state", "jobs", "state", "due_at")
     _add_table("spending", ["month"], _required("month"), _required("dollars", sa.Double))
+
+
+def _segments() -> None:
+    _add_table(
+        "segments",
+        ["id"],
+        *(_required(name, sa.BigInteger) for name in ("id", "after", "upto", "size")),
+        _required("is_stale", sa.Boolean),
+        _required("outline", sa.LargeBinary),
+    )
+    for table, key, blob in (("postings", "term", "entries"), ("cells", "number", "vectors")):
+        numbers = (_required(name, sa.BigInteger) for name in ("segment", key))
+        _add_table(table, ["segment", key], *numbers, _required(blob, sa.LargeBinary))
