@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint bench drill train
+.PHONY: demo test lint explore fuzz soak bench drill train
+
+# The long runs take a new seed each time, and print it so that a failure can be repeated.
+SEED := $(shell date +%s)
 
 demo: .venv/installed
 	$(BIN)/anamnesis demo
@@ -15,6 +18,15 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/cfn-lint deploy/template.yaml
+
+explore: .venv/installed-dev
+	EXPLORE_SEED=$(SEED) EXPLORE_EXAMPLES=$(or $(EXAMPLES),200) $(BIN)/pytest tests/test_promises.py tests/test_fold.py
+
+fuzz: .venv/installed-dev
+	EXPLORE_SEED=$(SEED) EXPLORE_EXAMPLES=$(or $(EXAMPLES),20000) $(BIN)/pytest tests/test_fuzz.py
+
+soak: .venv/installed-dev
+	bash .ci/with-postgres $(BIN)/python -m drill.soak --seed $(SEED) --faults $(or $(FAULTS),10000)
 
 drill: .venv/installed-dev
 	$(BIN)/python -m drill

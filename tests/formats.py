@@ -31,7 +31,7 @@ def parsed(tmp_path, content, name="export"):
     text = content if isinstance(content, str | bytes) else json.dumps(content)
     (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     tally = FileTally()
-    tally.messages = [each.message for each in tally.turns(read_history(tmp_path / name))]
+    tally.messages = [each.message for each in tally.stored_messages(read_history(tmp_path / name))]
     tally.texts = [each.text for each in tally.messages]
     return tally
 

@@ -1,13 +1,18 @@
 import json
+import os
 import subprocess
 import sys
+import time
 import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from urllib.parse import urlsplit
 
+from hypothesis import HealthCheck, seed, settings
 from sqlalchemy import NullPool, create_engine
 
+from anamnesis.store.schema import metadata
 from anamnesis.store.wire import parameters
 
 COMMAND = [sys.executable, "-m", "anamnesis"]
@@ -99,3 +104,28 @@ def chat(uuid, *turns, name=""):
 def state(memory):
     """All that import order must not change."""
     return memory.beliefs(include_ended=True, include_forgotten=True)
+
+
+def exploring(examples):
+    """Seeded and quick, unless `make explore` or `make fuzz` sets the variables."""
+    count = int(os.environ.get("EXPLORE_EXAMPLES", examples))
+    limits = settings(
+        max_examples=count, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    )
+    return lambda test: seed(int(os.environ.get("EXPLORE_SEED", 0)))(limits(test))
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+def everything_stored(db):
+    if "://" in db:
+        return (
+            str([sql(db, f"SELECT * FROM {table}") for table in metadata.tables]).lower().encode()
+        )
+    return b"".join(path.read_bytes() for path in Path(db).parent.iterdir()).lower()

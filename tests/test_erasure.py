@@ -1,11 +1,9 @@
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
 from anamnesis import InvalidInput, Memory, NotFound
-from anamnesis.store.schema import metadata
-from tests.helpers import chat, engine, sql, state, texts, turn, write_json
+from tests.helpers import chat, engine, everything_stored, state, texts, turn, write_json
 from tests.provider import claim
 
 EXPORT = [
@@ -24,14 +22,6 @@ def export(tmp_path, memory):
     path = write_json(tmp_path / "export.json", EXPORT)
     memory.import_history(path)
     return path
-
-
-def everything_stored(db):
-    if "://" in db:
-        return (
-            str([sql(db, f"SELECT * FROM {table}") for table in metadata.tables]).lower().encode()
-        )
-    return b"".join(path.read_bytes() for path in Path(db).parent.iterdir()).lower()
 
 
 def test_an_erased_belief_is_nowhere_and_does_not_come_back(db, memory, export):

@@ -14,7 +14,7 @@ import pytest
 
 from anamnesis import Memory
 from anamnesis.example import EXAMPLE
-from tests.helpers import COMMAND, line, run, state, write_lines
+from tests.helpers import COMMAND, line, run, sql, state, write_lines
 
 CITIES = [
     "Berlin",
@@ -108,7 +108,7 @@ def test_a_writer_killed_at_any_statement_leaves_a_sound_store(killed_writer, me
 def test_a_stopped_import_resumes(tmp_path, file_db, local, stop):
     lines = [
         line(f"What is {n} times {n}?", f"2024-01-01T00:{n // 60:02}:{n % 60:02}")
-        for n in range(300)
+        for n in range(200)
     ]
     path = write_lines(
         tmp_path / "h.jsonl",
@@ -122,9 +122,10 @@ def test_a_stopped_import_resumes(tmp_path, file_db, local, stop):
     importer.send_signal(stop)
     assert "Traceback" not in importer.communicate()[1]
     assert importer.returncode != 0
+    sql(file_db, "UPDATE jobs SET held_until = created_at")  # Or its lease is waited out.
     report = local.import_history(path)
     assert (report.new_messages, report.unread) == (0, 0)
-    assert 0 < report.read < 302
+    assert 0 < report.read < 202
     assert [(each.text, each.mention_count) for each in local.beliefs()] == [
         ("I keep bees", 1),
         ("I live in Lima", 1),

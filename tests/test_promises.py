@@ -1,12 +1,13 @@
 """Whatever is done to a memory, and in whatever order, the ledger keeps its promises."""
 
+import os
 import tempfile
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -61,12 +62,15 @@ def folded_from_nothing(scope):
 class Life(RuleBasedStateMachine):
     def __init__(self, db):
         super().__init__()
+        self.db = db
         self.memory = Memory(db, user=ids.fresh())
+        self.other = Memory(db, user=self.memory.user)
         self.store = Store(Database(db), self.memory.user)
         self.shown, self.erased, self.lines, self.history = set(), set(), [], []
 
     def teardown(self):
         self.memory.close()
+        self.other.close()
         self.store.database.close()
 
     def pick(self, number):
@@ -84,6 +88,10 @@ class Life(RuleBasedStateMachine):
         self.memory.remember(text, at, origin=origin)
         if origin == "assistant" and is_latest:
             assert testimony <= {each.id for each in self.memory.beliefs()}
+
+    @rule()
+    def change_process(self):
+        self.memory, self.other = self.other, self.memory
 
     @rule(text=STATEMENTS, at=DAYS)
     def import_one(self, text, at):
@@ -136,6 +144,13 @@ class Life(RuleBasedStateMachine):
         assert self.memory.doctor() == []
 
     @invariant()
+    def every_process_answers_alike(self):
+        assert state(self.other) == state(self.memory)
+        with Memory(self.db, user=self.memory.user) as fresh:
+            for ask in (lambda m: m.beliefs(query="my home"), lambda m: m.review()):
+                assert ask(self.memory) == ask(fresh)
+
+    @invariant()
     def shown_ids_resolve_to_quotes_until_erased(self):
         self.shown |= {each.id for each in state(self.memory)}
         for each in self.shown:
@@ -152,12 +167,13 @@ class Life(RuleBasedStateMachine):
 
 
 def test_the_promises_hold(db):
+    """`make explore` sets the variables, for a long run from a new seed."""
     limits = settings(
-        max_examples=3 if "://" in db else 6,
+        max_examples=int(os.environ.get("EXPLORE_EXAMPLES", 3 if "://" in db else 6)),
         stateful_step_count=20,
-        derandomize=True,
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: Life(db), settings=limits)
+    lives = seed(int(os.environ.get("EXPLORE_SEED", 0)))(lambda: Life(db))
+    run_state_machine_as_test(lives, settings=limits)

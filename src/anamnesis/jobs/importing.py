@@ -38,7 +38,9 @@ def store_history(
     for path in paths:  # A mistyped last path is better found before the first is read.
         if not path.exists():
             raise UnreadableHistory(f"{path} does not exist. Check the path.")
-    for batch in _batches(tally.messages(item for path in paths for item in read_history(path))):
+    for batch in _batches(
+        tally.stored_messages(item for path in paths for item in read_history(path))
+    ):
         counts.update(keep(batch))
         progress("indexing", len(tally.message_ids), None)
     for batch in _batches(tally.note_messages()):

@@ -29,7 +29,7 @@ class FileTally:
     notes: dict[str, Note] = field(default_factory=dict)
     _latest: dict[str, datetime] = field(default_factory=dict)
 
-    def messages(self, items: Iterable[Item]) -> Iterator[StoredMessage]:
+    def stored_messages(self, items: Iterable[Item]) -> Iterator[StoredMessage]:
         for item in items:
             match item:
                 case Conversation():

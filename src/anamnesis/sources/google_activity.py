@@ -17,6 +17,8 @@ _CELL = re.compile(r"<div\s+class=\"content-cell([^<>]*)>")
 _CHAT = re.compile(r"gemini\.google\.com/(?:u/\d+/)?app/(?:c/)?(\w{1,64})")
 _TAG = re.compile(r"</?(\w+)[^<>]*>")
 _BLOCKS = {"p", "br", "li", "tr", "div", "pre", "hr", "blockquote", "h1", "h2", "h3", "h4", "h5"}
+LONGEST_TIME = 80
+"""Characters. The pattern would take far too long to refuse a long line."""
 _CLOCK = re.compile(
     r"(?P<day>.*?\d{4}.*?)[\s,]*(?:à|um|a las|às|klo|kl\.)?\s*"
     r"(?P<before>凌晨|清晨|[上中下]午|晚上|午[前後]|오[전후])?\s*"
@@ -125,7 +127,9 @@ def _from_html(card: str) -> Activity:
 
 def _moment(text: str) -> tuple[datetime, str | None] | None:
     """With the zone's label, if its offset is a guess."""
-    if not (found := _CLOCK.fullmatch(" ".join(text.split()))) or not (day := _day(found["day"])):
+    line = " ".join(text.split())
+    found = _CLOCK.fullmatch(line) if len(line) <= LONGEST_TIME else None
+    if not found or not (day := _day(found["day"])):
         return None
     hour, zone = int(found["h"]), found["zone"].upper()
     if half := (found["before"] or found["after"] or "").lower():

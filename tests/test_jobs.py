@@ -1,0 +1,228 @@
+"""Jobs: they are recorded, resumed, cancelled, taken in turn, and held to a budget."""
+
+import json
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from anamnesis import Cancelled, InvalidInput, Memory, ModelUnavailable, NotFound, UnreadableHistory
+from anamnesis.settings import data_folder
+from tests.helpers import (
+    COMMAND,
+    eventually,
+    everything_stored,
+    line,
+    run,
+    sql,
+    texts,
+    write_lines,
+)
+from tests.provider import Says
+from tests.server import client, serving
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr("anamnesis.jobs.importing.BATCH_MESSAGES", 2)
+    monkeypatch.setattr("anamnesis.jobs.learning.BATCH_MESSAGES", 2)
+    monkeypatch.setattr("anamnesis.jobs.run.BEAT_SECONDS", 0.02)
+    monkeypatch.setattr("anamnesis.jobs.running.POLL_SECONDS", 0.02)
+
+
+def history(folder, questions=5):
+    asked = [
+        line(f"What is {n} squared?", f"2024-02-01T{n // 60:02}:{n % 60:02}", f"q{n}")
+        for n in range(questions)
+    ]
+    return write_lines(folder / "h.jsonl", [line("I keep axolotls."), *asked])
+
+
+def of_kind(memory, kind):
+    return [job for job in memory.jobs.list() if job.kind == kind]
+
+
+def test_an_import_is_a_job_with_its_report_and_without_the_persons_words(tmp_path, db, memory):
+    report = memory.import_history(history(tmp_path))
+    (job,) = of_kind(memory, "import")
+    assert (job.state, job.report, job.done, job.total) == ("done", report, 6, 6)
+    assert memory.jobs.watch(job.id) == job
+    assert not any(each in str(sql(db, "SELECT * FROM jobs")) for each in ("axolotl", "h.jsonl"))
+    with pytest.raises(NotFound):
+        memory.as_user("other").jobs.cancel(job.id)
+
+
+def test_watching_runs_a_job_that_no_worker_has_and_raises_its_failure(tmp_path, local):
+    job = local.jobs.start("import", history(tmp_path))
+    assert (job.state, local.stats().messages) == ("queued", 0)
+    assert local.jobs.watch(job.id).report.new_beliefs == 1
+    (tmp_path / "bad.json").write_text("[1, 2")
+    job = local.jobs.start("import", tmp_path / "bad.json")
+    for _ in range(2):
+        with pytest.raises(UnreadableHistory, match="truncated"):
+            local.jobs.watch(job.id)
+    assert local.jobs.get(job.id).state == "failed"
+
+
+@pytest.mark.parametrize("arguments", [("import",), ("read", "file"), ("scrub",)])
+def test_a_job_that_cannot_be_started_is_refused(local, arguments):
+    with pytest.raises(InvalidInput):
+        local.jobs.start(*arguments)
+    assert local.jobs.list() == []
+
+
+def test_a_cancelled_import_stops_and_keeps_what_it_did(tmp_path, db, memory):
+    def cancel(stage, done, total):
+        with Memory(db) as other:
+            other.jobs.cancel(of_kind(other, "import")[0].id)
+        threading.Event().wait(0.1)
+
+    with pytest.raises(Cancelled):
+        memory.import_history(path := history(tmp_path, 21), progress=cancel)
+    assert of_kind(memory, "import")[0].state == "cancelled"
+    assert 0 < (stored := memory.stats().messages) < 22
+    assert memory.import_history(path, read=False).new_messages == 22 - stored
+
+
+@pytest.mark.parametrize("stage", ["indexing", "reading"])
+def test_erasing_a_user_stops_their_import_and_leaves_nothing(tmp_path, db, monkeypatch, stage):
+    monkeypatch.setattr("anamnesis.jobs.run.BEAT_SECONDS", 60)  # The writes alone must refuse.
+
+    def erase(now, done, total):
+        if now == stage:
+            with Memory(db, user="ulrike") as other:
+                other.erase_user()
+
+    with Memory(db, user="ulrike") as memory:
+        with pytest.raises(Cancelled):
+            memory.import_history(history(tmp_path), progress=erase)
+        assert memory.stats().messages == 0
+    assert not any(each in everything_stored(db) for each in (b"ulrike", b"squared", b"axolotl"))
+
+
+def test_one_users_jobs_run_one_at_a_time_and_anothers_do_not_wait(tmp_path, memory):
+    path, stages, has_waited = history(tmp_path, 1), [], threading.Event()
+
+    def second(stage, done, total):
+        stages.append(stage)
+        has_waited.set()
+
+    with ThreadPoolExecutor(1) as pool:
+        waiting = []
+
+        def first(stage, done, total):
+            if not waiting:
+                waiting.append(pool.submit(memory.import_history, path, False, progress=second))
+                assert has_waited.wait(10)
+                assert memory.as_user("other").import_history(path, False).new_messages == 2
+                assert set(stages) == {"waiting for another job"}
+
+        memory.import_history(path, False, progress=first)
+        assert waiting[0].result().known_messages == 2
+
+
+def test_a_long_job_gives_way_to_another_users_and_its_counts_add_up(tmp_path, memory, monkeypatch):
+    monkeypatch.setattr("anamnesis.jobs.run.SLICE_SECONDS", 0)
+    large, small = memory.as_user("large"), memory.as_user("small")
+    large.import_history(history(tmp_path, 11), read=False)
+    small.import_history(history(tmp_path, 0), read=False)
+    first, second = large.jobs.start("read"), small.jobs.start("read")
+    with memory.jobs.worker(threads=1):
+        first, second = large.jobs.watch(first.id), small.jobs.watch(second.id)
+    assert second.finished_at < first.finished_at
+    assert (first.report.read, first.report.new_beliefs, first.report.unread) == (12, 1, 0)
+
+
+def test_a_killed_workers_job_is_finished_by_another(tmp_path, db, memory):
+    job = memory.jobs.start("import", history(tmp_path, 130))
+    with subprocess.Popen([*COMMAND, "worker", "--db", db], stderr=subprocess.DEVNULL) as worker:
+        eventually(memory.beliefs, 60)
+        worker.kill()
+    assert memory.jobs.get(job.id).state == "running"
+    sql(db, "UPDATE jobs SET held_until = created_at")
+    with memory.jobs.worker():
+        report = memory.jobs.watch(job.id).report
+    assert (report.new_messages, report.unread) == (131, 0)
+    assert [(each.text, each.mention_count) for each in memory.beliefs()] == [
+        ("I keep axolotls", 1)
+    ]
+
+
+def test_a_job_that_keeps_killing_its_process_is_given_up(tmp_path, file_db, local):
+    job = local.jobs.start("import", history(tmp_path))
+    sql(file_db, "UPDATE jobs SET state = 'running', attempts = 3, held_until = created_at")
+    with local.jobs.worker():
+        assert "died 3 times" in eventually(lambda: local.jobs.get(job.id).error)
+
+
+def test_a_worker_with_another_reader_leaves_a_job_alone(file_db, local, provider):
+    local.add_message("I keep bees", read=False)
+    job = local.jobs.start("read")
+    with Memory(file_db, reader="openai:m", base_url=provider.url) as remote, remote.jobs.worker():
+        remote.jobs.watch(remote.jobs.start("consolidate").id)
+    assert (local.jobs.get(job.id).state, provider.requests) == ("queued", [])
+
+
+def test_upkeep_is_queued_by_a_write_and_then_rests(db, memory):
+    memory.as_user("idle").stats()
+    for _ in range(2):
+        memory.remember("I love jazz", "2020-01-01")
+    assert (len(of_kind(memory, "consolidate")), memory.as_user("idle").jobs.list()) == (1, [])
+    sql(db, "UPDATE jobs SET due_at = created_at")
+    with memory.jobs.worker():
+        done = memory.jobs.watch(of_kind(memory, "consolidate")[0].id)
+    assert "fading" in {each.action for each in memory.audit()}
+    memory.remember("I love jazz")
+    assert of_kind(memory, "consolidate")[0].due_at == done.finished_at + timedelta(hours=24)
+
+
+def test_each_user_has_a_meter_and_a_budget_of_their_own(tmp_path, db, provider, monkeypatch):
+    provider.answer = lambda _: Says({"claims": []})
+    monkeypatch.setenv("ANAMNESIS_BUDGET", "0.02")
+    options = {"reader": "openai:m", "base_url": provider.url, "price": "10/1", "concurrency": 1}
+    path = history(tmp_path, 19)
+    with Memory(db, **options) as memory, ThreadPoolExecutor(2) as pool:
+        users = [memory.as_user(name) for name in "ab"]
+        reports = list(pool.map(lambda each: each.import_history(path), users))
+        assert sum(each.usage.requests for each in reports) == len(provider.requests)
+        for user, report in zip(users, reports, strict=True):
+            assert 0 < report.usage.cost <= 0.02 and 0 < report.unread < 20
+            assert "budget" in report.problems[0]
+            assert of_kind(user, "import")[0].usage == report.usage
+        assert users[0].reread().usage.requests == 0
+        with pytest.raises(ModelUnavailable, match="budget"):
+            users[0].add_message("I keep bees")
+
+
+def test_an_upload_is_a_job_that_rest_lists_and_its_file_is_removed(tmp_path, local):
+    with serving(local) as site, client(site, local.tokens.create().token) as http:
+        answer = http.post("/api/v1/imports", content=history(tmp_path).read_bytes())
+        job = http.get(answer.headers["location"]).json()
+        assert job["report"] == json.loads(answer.text.splitlines()[-1])["report"]
+        assert job in http.get("/api/v1/jobs").json()["items"]
+        (upkeep,) = of_kind(local, "consolidate")
+        assert http.post(f"/api/v1/jobs/{upkeep.id}/cancel").json()["state"] == "cancelled"
+        started = http.post("/api/v1/jobs", json={"kind": "reread"})
+        assert (started.status_code, local.jobs.watch(started.json()["id"]).state) == (202, "done")
+    assert texts(local.beliefs()) == ["I keep axolotls"]
+    assert [path for path in data_folder().rglob("*") if path.is_file()] == []
+
+
+def test_a_server_leaves_the_scrub_to_a_worker(db, memory):
+    bees = memory.remember("I keep bees")
+    with memory.jobs.worker(users="none"):
+        assert "erasure holds" in memory.erase(bees.id).pending
+    assert [each.check for each in memory.doctor()] == ["scrub"]
+    with memory.jobs.worker():
+        eventually(lambda: of_kind(memory, "scrub")[0].state == "done")
+    assert (b"bees" in everything_stored(db), memory.doctor()) == (False, [])
+
+
+def test_the_commands_list_watch_and_cancel(tmp_path, file_db, local):
+    job = local.jobs.start("import", history(tmp_path), read=False)
+    assert "import: queued" in run("jobs", "list", "--db", file_db).stdout
+    assert "6 new" in run("jobs", "watch", job.id, "--db", file_db).stdout
+    (upkeep,) = of_kind(local, "consolidate")
+    assert "consolidate: cancelled" in run("jobs", "cancel", upkeep.id, "--db", file_db).stdout
