@@ -10,11 +10,11 @@ import numpy as np
 
 from anamnesis import Memory, times
 from anamnesis.index.indexing import passages_of
-from anamnesis.jobs.learning import live_message
 from anamnesis.models.embedder import embedder
 from anamnesis.models.runtime import unit
 from anamnesis.store import messages, passages
 from anamnesis.store.database import Database, Store
+from anamnesis.store.messages import live_message
 from anamnesis.store.passages import Filters, Passage
 from anamnesis.store.scope import Write
 from benchmarks import datasets

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from anamnesis.jobs.learning import live_message
 from anamnesis.models.hub import Published
 from anamnesis.providers.presets import PRICES, PRICES_DATE
 from anamnesis.reading import local
+from anamnesis.store.messages import live_message
 from benchmarks.common import COMMAND, Line, measured, scratch, show, write_lines
 from benchmarks.speed import START, long_history
 from tests.provider import Provider, Says, turns_in

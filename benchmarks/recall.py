@@ -11,7 +11,6 @@ from statistics import mean
 import numpy as np
 
 from anamnesis import Memory, times
-from anamnesis.index.held import Selection
 from anamnesis.index.snapshot import Snapshot
 from anamnesis.models.embedder import embedder
 from anamnesis.query import omission
@@ -77,7 +76,7 @@ def _prefeval(data: Path, folder: Path) -> Iterator[Trial]:
 
 
 def _described(trial: Trial) -> Snapshot:
-    return trial.memory._describer.described(Selection(), "english")
+    return trial.memory._snapshot("english")
 
 
 Recaller = Callable[[Trial, Snapshot, str], list[str]]
@@ -92,7 +91,8 @@ def _nearest(vectors: np.ndarray, request: str) -> np.ndarray:
 
 
 def _vectors(_: Trial, held: Snapshot, request: str) -> list[str]:
-    return [held.beliefs[row].id for row in _nearest(held.traits.vectors, request)]
+    cosines = held.traits.vectors @ embedder("english").embed(request)
+    return [held.beliefs[row].id for row in held.best_first(cosines, held.selected, 5)]
 
 
 def _without(factor: str | None) -> Recaller:
@@ -101,10 +101,8 @@ def _without(factor: str | None) -> Recaller:
             return []
         factors = {k: np.ones_like(v) if k == factor else v for k, v in weighed.factors.items()}
         if factor == "novelty":
-            return [
-                held.beliefs[row].id
-                for row in np.argsort(-np.prod(list(factors.values()), axis=0))[:5]
-            ]
+            costs = np.prod(list(factors.values()), axis=0)
+            return [held.beliefs[row].id for row in held.best_first(costs, held.selected, 5)]
         return [
             belief.id for belief, _ in islice(omission.ranked(replace(weighed, factors=factors)), 5)
         ]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from anamnesis.index.corpus import Corpus
 from anamnesis.models.embedder import embedder
 from anamnesis.models.runtime import softmax
-from anamnesis.query.search import Search
 from anamnesis.query.signals import WEIGHTS, parse, signals
 from anamnesis.store import messages
 from anamnesis.store.database import Database, Store
@@ -43,16 +43,15 @@ def _ask(name: str, chat: datasets.Chat, db: Path) -> Asked:
     store = Store(Database(str(db)), "default")
 
     def work(scope: Scope) -> Asked:
-        corpus = Search(store).corpus(scope)
-        stored = messages.by_id(scope, corpus.message_ids)
+        corpus = Corpus(scope, holds_vectors=True)
+        message_ids = [each.decode() for each in corpus.columns.ids.values.tolist()]
+        stored = messages.by_id(scope, message_ids)
         rows, evidence = [], []
         for question, ids in chat.questions:
-            query = parse(question, corpus.labels["speaker"].numbers, embedder("english"))
-            found = signals(corpus, scope, query, Filters())
+            query = parse(question, corpus.columns.labels["speaker"].numbers, embedder("english"))
+            found = signals(corpus, scope, query, Filters(), 10)
             rows.append(np.stack([found.by_message[each] for each in WEIGHTS], axis=1))
-            evidence.append(
-                [(stored[each].source_id in ids) / len(ids) for each in corpus.message_ids]
-            )
+            evidence.append([(stored[each].source_id in ids) / len(ids) for each in message_ids])
         return Asked(name, np.array(rows, np.float32), np.array(evidence, np.float32), shipped)
 
     asked = store.read(work)

@@ -1,12 +1,14 @@
 """The HTTP server under load, and how soon each view of the page opens."""
 
 import asyncio
+import os
 import random
 import shutil
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import httpx2
@@ -15,21 +17,31 @@ from playwright.sync_api import sync_playwright
 
 from anamnesis import Memory
 from benchmarks import datasets
-from benchmarks.common import COMMAND, scratch, show
+from benchmarks.common import COMMAND, scratch, show, write_lines
+from benchmarks.filling import fill, filled, line, statements
 from benchmarks.revision import load_pairs
-from benchmarks.speed import filled
+from tests.helpers import new_database, sql
 from tests.test_page import QUIET, VIEWS
 
-CLIENTS, SECONDS = 50, 20
+RATE = 50
+"""Requests a second."""
+SECONDS = 20
+USERS = 1_000
+IMPORTED = 130
+
+
+@dataclass(frozen=True)
+class Caller:
+    memory: Memory
+    token: str
 
 
 @contextmanager
-def _server(db: Path) -> Iterator[httpx2.URL]:
+def _server(db: Path | str, log: Path, *options: str) -> Iterator[httpx2.URL]:
     """Yields its sign-in link."""
-    with (log := db.with_suffix(".log")).open("w") as file:
-        server = subprocess.Popen(
-            [*COMMAND, "serve", "--http", "--port", "0", "--db", db], stderr=file
-        )
+    with log.open("w") as file:
+        command = [*COMMAND, "serve", "--http", "--port", "0", "--db", db, *options]
+        server = subprocess.Popen(command, stderr=file)
     try:
         while "code=" not in log.read_text() and server.poll() is None:
             time.sleep(0.1)
@@ -40,41 +52,41 @@ def _server(db: Path) -> Iterator[httpx2.URL]:
 
 
 async def _load(
-    link: httpx2.URL, memory: Memory, requests: list[str], said: list[str], rate: int
+    links: list[httpx2.URL], callers: list[Caller], requests: list[str], said: list[str], label: str
 ) -> None:
     """With `said`, a tenth are writes. Each request is timed from when it was due."""
-    headers = {"Authorization": f"Bearer {memory.tokens.create().token}"}
-    shuffler, seconds, errors, written = random.Random(0), {"recall": [], "beliefs": []}, [], []
+    dice, seconds, errors = random.Random(0), {"recall": [], "beliefs": []}, []
 
-    async def client(http: httpx2.AsyncClient, number: int, began: float) -> None:
-        for second in range(SECONDS * rate // CLIENTS):
-            due = began + (second * CLIENTS + number) / rate
-            await asyncio.sleep(due - time.perf_counter())
-            writes = bool(said) and (second + number) % 10 == 0
-            route, body = (
-                ("beliefs", {"text": said.pop()})
-                if writes
-                else ("recall", {"request": shuffler.choice(requests)})
-            )
-            answer = await http.post(route, json=body)
-            seconds[route].append(time.perf_counter() - due)
-            errors.extend([answer.status_code] * answer.is_error)
-            written.extend([body] * writes)
+    async def send(link: httpx2.URL, route: str, body: dict[str, str]) -> httpx2.Response:
+        headers = {"Authorization": f"Bearer {dice.choice(callers).token}"}
+        return await http.post(link.join(f"/api/v1/{route}"), json=body, headers=headers)
 
-    async with httpx2.AsyncClient(
-        base_url=link.join("/api/v1/"), headers=headers, timeout=120
-    ) as http:
-        await http.post("beliefs", json={"text": "I am warming the models up"})
-        await http.post("recall", json={"request": requests[0]})
-        before, began = memory.stats().messages, time.perf_counter()
-        await asyncio.gather(*(client(http, number, began) for number in range(CLIENTS)))
-    lost = len(written) - (memory.stats().messages - before)
-    served = sum(map(len, seconds.values())) / (time.perf_counter() - began)
-    show(
-        f"Recall p95 at {rate} a second, {before - 1:,} beliefs: ms",
-        1000 * np.quantile(seconds["recall"], 0.95),
-        f"{served:.0f} served a second; {len(errors)} errors; {lost} of {len(written)} writes lost",
-    )
+    async def timed(number: int, due: float) -> None:
+        await asyncio.sleep(due - time.perf_counter())
+        route, body = "recall", {"request": dice.choice(requests)}
+        if said and number % 10 == 0:
+            route, body = "beliefs", {"text": said.pop()}
+        answer = await send(dice.choice(links), route, body)
+        seconds[route].append(time.perf_counter() - due)
+        if answer.is_error:
+            errors.append(answer.status_code)
+
+    def stored() -> int:
+        return sum(each.memory.stats().messages for each in callers)
+
+    async with httpx2.AsyncClient(timeout=120) as http:
+        for link in links:
+            for text in ("I am warming the models up", "I have warmed the models up"):
+                await send(link, "beliefs", {"text": text})
+            await send(link, "recall", {"request": requests[0]})
+        before, began = stored(), time.perf_counter()
+        await asyncio.gather(*(timed(n, began + n / RATE) for n in range(SECONDS * RATE)))
+        served = SECONDS * RATE / (time.perf_counter() - began)
+    lost = len(seconds["beliefs"]) - (stored() - before)
+    beside = f"{served:.0f} served a second; {len(errors)} errors"
+    if seconds["beliefs"]:
+        beside += f"; {lost} writes lost; their p95 {np.quantile(seconds['beliefs'], 0.95):.1f} s"
+    show(f"Recall p95, {label}: ms", 1000 * np.quantile(seconds["recall"], 0.95), beside)
 
 
 def _views(link: httpx2.URL) -> None:
@@ -92,13 +104,50 @@ def _views(link: httpx2.URL) -> None:
             )
 
 
+def _one_user(folder: Path, requests: list[str], said: list[str]) -> None:
+    with (
+        filled(db := folder / "memory.db", statements()[:10_000]) as memory,
+        _server(db, folder / "server.log") as link,
+    ):
+        _views(link)
+        callers = [Caller(memory, memory.tokens.create().token)]
+        for label, writes in (("reads alone", []), ("a tenth writes", said)):
+            asyncio.run(_load([link], callers, requests, writes, label))
+
+
+def _cluster(db: str, folder: Path, requests: list[str], said: list[str]) -> None:
+    """Two servers take the load, while a worker is killed in the middle of an import."""
+    texts, callers = statements(), []
+    with Memory(db) as memory, ExitStack() as running:
+        for number in range(USERS):
+            fill(user := memory.as_user(f"user {number}"), texts[10 * number : 10 * number + 10])
+            callers.append(Caller(user, user.tokens.create().token))
+        sql(db, "UPDATE jobs SET due_at = due_at + interval '1 day'")  # Upkeep is not measured.
+        links = [
+            running.enter_context(_server(db, folder / f"{name}.log", "--no-worker"))
+            for name in "ab"
+        ]
+        worker = running.enter_context(subprocess.Popen([*COMMAND, "worker", "--db", db]))
+        running.callback(worker.kill)
+        asyncio.run(_load(links, callers, requests, said, f"{USERS:,} users on two servers"))
+
+        lines = [line(n, n, "user", text) for n, text in enumerate(texts[:IMPORTED])]
+        job = memory.jobs.start("import", write_lines(folder / "history.jsonl", lines))
+        while not memory.beliefs():
+            time.sleep(0.1)
+        worker.kill()
+        left = memory.stats().unread
+        memory.jobs.watch(job.id)
+        stats = memory.stats()
+        lost = IMPORTED - stats.messages + stats.unread + len(memory.doctor())
+        show("  messages lost when the worker was killed", lost, f"{left} were still unread")
+
+
 def main(data: Path) -> None:
     requests = [task["text"] for history in datasets.histories(data) for task in history["tasks"]]
+    said = [pair[side] for pair in load_pairs(data) for side in ("old", "new")]
     with scratch() as folder:
-        for size in (1_000, 10_000):
-            with filled(db := folder / f"{size}.db", size) as memory, _server(db) as link:
-                if size == 10_000:
-                    _views(link)
-                said = [pair[side] for pair in load_pairs(data) for side in ("old", "new")]
-                for rate, writes in ((50, []), (20, said), (50, said)):
-                    asyncio.run(_load(link, memory, requests, writes, rate))
+        _one_user(folder, requests, said)
+        if server := os.environ.get("ANAMNESIS_TEST_URL"):
+            with new_database(server) as db:
+                _cluster(db, folder, requests, said)

@@ -1,6 +1,7 @@
 """Input that is huge or shaped to be slow, and machines that are out of room or read-only."""
 
 import importlib
+import os
 import pkgutil
 import re
 import resource
@@ -69,11 +70,11 @@ def test_a_long_run_of_spaces_is_stored_read_searched_and_recalled_quickly(local
 def test_a_huge_message_is_read_up_to_the_limit_and_holds_up_no_later_import(tmp_path, local):
     prose = "The river runs past the mill, and the road turns north. " * 40_000
     report = local.import_history(
-        write_lines(tmp_path / "a.jsonl", [line(f"I keep bees. {prose}")])
+        write_lines(tmp_path / "a.jsonl", [line(f"{prose} I keep bees.")])
     )
     assert "longer than 50,000 characters" in report.problems[0]
     local.import_history(write_lines(tmp_path / "b.jsonl", [line("I live in Lima.", "2025-01-01")]))
-    assert texts(local.beliefs()) == ["I keep bees", "I live in Lima"]
+    assert texts(local.beliefs()) == ["I live in Lima"]
 
 
 @pytest.mark.parametrize("opening", ['[{"uuid": "a", "chat_messages": [', '{"text": ['])
@@ -121,7 +122,7 @@ def test_a_store_that_cannot_be_written_is_listed_and_dumped(tmp_path, monkeypat
     unpacked("0001", folder)
     before = everything_stored(db := str(folder / "memory.db"))
     # Permissions do not bind root, and a mount needs privileges that a test lacks.
-    monkeypatch.setattr("anamnesis.store.sqlite.os.access", lambda path, mode: False)
+    monkeypatch.setattr("anamnesis.store.sqlite.os.access", lambda path, mode: mode != os.W_OK)
     with Memory(db) as memory:
         assert state(memory) and memory.recall("Where do I live?").beliefs
         memory.dump(tmp_path / "dump.jsonl")

@@ -220,6 +220,23 @@ def test_a_server_leaves_the_scrub_to_a_worker(db, memory):
     assert (b"bees" in everything_stored(db), memory.doctor()) == (False, [])
 
 
+def test_added_turns_say_what_they_changed_or_are_read_in_a_job(memory):
+    berlin = memory.remember("I live in Berlin")
+    asked = {"role": "assistant", "content": "Any news?"}
+    addition = memory.add([asked, {"role": "user", "content": "I moved to Porto."}])
+    assert addition.messages == memory.conversation("default").messages
+    assert (texts(addition.added), [b.id for b in addition.ended]) == (
+        ["I moved to Porto"],
+        [berlin.id],
+    )
+    assert memory.add([{"role": "user", "content": "I keep bees."}], "b", wait=False).added == []
+    assert memory.jobs.watch(of_kind(memory, "read")[0].id).report.new_beliefs == 1
+    for bad in ([], "text", [{"role": "user"}], [asked, {"role": "tool", "content": "x"}]):
+        with pytest.raises(InvalidInput):
+            memory.add(bad)
+    assert memory.stats().messages == 4
+
+
 def test_the_commands_list_watch_and_cancel(tmp_path, file_db, local):
     job = local.jobs.start("import", history(tmp_path), read=False)
     assert "import: queued" in run("jobs", "list", "--db", file_db).stdout

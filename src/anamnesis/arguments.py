@@ -1,7 +1,7 @@
 """Checks what callers pass to `Memory`, before anything is changed."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +10,7 @@ from anamnesis import ids, times
 from anamnesis.errors import InvalidInput
 from anamnesis.text import storable
 from anamnesis.times import When
+from anamnesis.vocabulary import ROLES, Role
 
 Word = TypeVar("Word", bound=str)
 StrPath = str | os.PathLike[str]
@@ -21,6 +22,9 @@ QUERY_LIMIT = 20_000
 REQUEST_LIMIT = 100_000
 CONTENT_LIMIT = 100_000
 MESSAGE_LIMIT = 1_000_000
+
+TURNS_LIMIT = 1_000
+"""More belong in an import."""
 
 
 def text(value: str, what: str, limit: int = NAME_LIMIT) -> str:
@@ -44,6 +48,17 @@ def id_list(values: Sequence[str], what: str) -> list[str]:
     if not isinstance(values, list | tuple):
         raise InvalidInput(f"The {what} must be a list of ids.")
     return [ids.tidy(text(each, "id")) for each in values]
+
+
+def turns(values: Sequence[Mapping[str, str]]) -> list[tuple[Role, str]]:
+    if not isinstance(values, list | tuple) or not 0 < len(values) <= TURNS_LIMIT:
+        raise InvalidInput(f"The messages must be a list of 1 to {TURNS_LIMIT:,}.")
+    if not all(isinstance(each, Mapping) and {"role", "content"} <= each.keys() for each in values):
+        raise InvalidInput('Each message needs a "role" and a "content".')
+    return [
+        (choice(each["role"], "role", ROLES), text(each["content"], "message", MESSAGE_LIMIT))
+        for each in values
+    ]
 
 
 def is_blank(value: str) -> bool:

@@ -10,7 +10,7 @@ from anamnesis.errors import InvalidInput, ModelUnavailable, NotFound, after_sto
 from anamnesis.memory import Memory
 from anamnesis.providers.api import BadReply, Prompt
 from anamnesis.providers.llm import Llm
-from anamnesis.records import Belief, Message, Recall
+from anamnesis.records import Addition, Belief, Message, Recall, Why
 from anamnesis.text import storable
 
 NO_MODEL = "No model is answering. Start with --chat PROVIDER:MODEL for replies."
@@ -58,34 +58,25 @@ class Agent:
         memory, problem = self.memory, None
         text = arguments.text(text, "request", arguments.REQUEST_LIMIT)
         earlier = self._history(conversation)
-        before = {each.id: each for each in memory.beliefs()}
         # Learning comes first, so that the answer never rests on what this message ends.
         try:
-            memory.add_message(text, conversation=conversation)
+            changed = memory.add([{"role": "user", "content": text}], conversation)
         except ModelUnavailable as error:
             if error.may_retry:
                 raise
-            problem = str(error)
+            changed, problem = Addition([], [], []), str(error)
         with after_storing():
-            yield from self._answer(text, conversation, earlier, before, problem)
+            yield from self._answer(text, conversation, earlier, changed, problem)
 
     def _answer(
         self,
         text: str,
         conversation: str,
         earlier: list[Message],
-        before: dict[str, Belief],
+        changed: Addition,
         problem: str | None,
     ) -> Iterator[str | ChatTurn]:
-        memory = self.memory
-        after = memory.beliefs(include_ended=True)
-        learned = [
-            b
-            for b in after
-            if not b.valid_to and b.mention_count > getattr(before.get(b.id), "mention_count", 0)
-        ]
-        ended = [each for each in after if each.valid_to and each.id in before]
-
+        memory, learned, ended = self.memory, changed.added, changed.ended
         from_store = self._from_store(text.strip().rstrip("?.! "), earlier)
         recalled = Recall() if from_store else memory.recall(text)
         llm, reply = None if from_store else self.llm, ""
@@ -102,8 +93,7 @@ class Agent:
             problem = f"The model's reply failed: {str(error).rstrip('.')}."
         if reply.strip():
             memory.add_message(reply, "assistant", conversation)
-        known = {each.id for each in after}
-        cited = [each for each in dict.fromkeys(_CITATION.findall(reply)) if each in known]
+        cited = [each.belief.id for each in self._explained(_CITATION.findall(reply))]
         problem = problem or (None if reply.strip() else "The model's reply was blank.")
         model = llm.endpoint.name if llm else None
         yield ChatTurn(conversation, reply, model, recalled.beliefs, cited, learned, ended, problem)
@@ -155,12 +145,19 @@ class Agent:
         ids = _CITATION.findall(subject or "".join(each.text for each in earlier[-1:]))
         if subject and not ids:
             ids = [each.id for each in self.memory.beliefs(query=subject)[:1]]
-        answers = []
-        for each in list(dict.fromkeys(ids))[:3]:
-            with suppress(NotFound):
-                if not (explained := self.memory.why(each)).belief.forgotten:
-                    answers.append(display.why(replace(explained, verdicts=[], audit=[])))
+        answers = [
+            display.why(replace(explained, verdicts=[], audit=[]))
+            for explained in self._explained(ids)[:3]
+        ]
         return "\n\n".join(answers) or ("" if self.llm else "I hold no belief that fits.")
+
+    def _explained(self, ids: list[str]) -> list[Why]:
+        """Without those that a model made up, or that the person has forgotten."""
+        found = []
+        for each in dict.fromkeys(ids):
+            with suppress(NotFound):
+                found.append(self.memory.why(each))
+        return [each for each in found if not each.belief.forgotten]
 
 
 def _without_model(recalled: Recall, learned: list[Belief], ended: list[Belief]) -> str:

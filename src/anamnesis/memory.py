@@ -18,11 +18,12 @@ from anamnesis import arguments, times
 from anamnesis.admin.access import Tokens
 from anamnesis.arguments import StrPath
 from anamnesis.engine import Engine
-from anamnesis.errors import NotFound, after_storing
+from anamnesis.errors import NotFound
 from anamnesis.identity.keeper import Identity
 from anamnesis.index.held import HeldBeliefs, Selection
 from anamnesis.progress import Progress, silent
 from anamnesis.records import (
+    Addition,
     AuditEntry,
     Belief,
     Consolidation,
@@ -46,8 +47,9 @@ from anamnesis.records import (
     Why,
 )
 from anamnesis.settings import load_settings
-from anamnesis.store import audit, messages
+from anamnesis.store import audit
 from anamnesis.store.database import Database, Store
+from anamnesis.store.messages import beliefs_from
 from anamnesis.times import When
 from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
 
@@ -208,6 +210,23 @@ class Memory:
 
         return usual_histories()
 
+    def add(
+        self,
+        messages: Sequence[Mapping[str, str]],
+        conversation: str = "default",
+        *,
+        at: When | None = None,
+        wait: bool = True,
+    ) -> Addition:
+        """Stores turns, each a `role` and its `content`, and says what they changed.
+
+        With `wait=False` they are read in a job, and nothing has changed yet.
+        """
+        from anamnesis.jobs import live
+
+        name, said_at = arguments.text(conversation, "conversation"), arguments.said_at(at)
+        return live.add(self._engine, self._store, arguments.turns(messages), name, said_at, wait)
+
     def add_message(
         self,
         text: str,
@@ -219,22 +238,16 @@ class Memory:
         read: bool = True,
     ) -> Message:
         """Stores one turn and, if it is the person's, draws beliefs from it."""
-        from anamnesis.index.indexing import add_messages
-        from anamnesis.jobs.reading import read_message
+        from anamnesis.jobs import live
 
-        stored = messages.live_message(
+        stored = live.message(
             arguments.text(text, "message", arguments.MESSAGE_LIMIT),
-            "person" if arguments.choice(role, "role", ROLES) == "user" else "assistant",
+            arguments.choice(role, "role", ROLES),
             arguments.said_at(at),
-            "live",
             arguments.text(conversation, "conversation"),
             arguments.optional_text(speaker, "speaker"),
         )
-        store = self._store.until_erased()
-        add_messages(store, [stored], self._embedder(), is_live=True)
-        if read and role == "user":
-            with after_storing():
-                read_message(self._engine, store, stored.message)
+        live.keep(self._engine, self._store, [stored], read=read)
         return stored.message
 
     def remember(
@@ -287,7 +300,7 @@ class Memory:
             found = on_subject(self._snapshot(embedder, selection), query, embedder)
         if source is not None:
             told = arguments.text(source, "source")
-            cited = self._store.read(lambda scope: messages.beliefs_from(scope, told))
+            cited = self._store.read(lambda scope: beliefs_from(scope, told))
             found = [belief for belief in found if belief.id in cited]
         if name is not None:
             from anamnesis.query.lookup import naming

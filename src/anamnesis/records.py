@@ -123,6 +123,15 @@ class Scene:
 
 
 @dataclass(frozen=True)
+class Addition:
+    """The messages that were stored, the beliefs that they state, and those that they ended."""
+
+    messages: list[Message]
+    added: list[Belief]
+    ended: list[Belief]
+
+
+@dataclass(frozen=True)
 class Hit:
     message: Message
     score: float

@@ -70,10 +70,11 @@ class LlmRun:
         total = self._store.read(self._backlog.size)[0]
         return self._run(self._planned(conversations), total, concurrency, max_cost)
 
-    def read_one(self, message: Message, max_cost: float | None) -> Tally:
-        turns, _ = self._waiting(message.conversation)
-        planned = batches(turns, {message.id: 0}, self._reader.batch_size)
-        tally = self._run(planned, 1, 1, max_cost)
+    def read_now(self, own: Sequence[Message], max_cost: float | None) -> Tally:
+        """For messages of one conversation, whose caller waits. A failed read is an error."""
+        turns, _ = self._waiting(own[0].conversation)
+        planned = batches(turns, {message.id: 0 for message in own}, self._reader.batch_size)
+        tally = self._run(planned, len(own), 1, max_cost)
         for reason in tally.failures:
             raise ModelUnavailable(
                 f"The message is stored, but {self._reader.name} could not read it: {reason}. "

@@ -4,42 +4,23 @@ from collections import Counter
 from dataclasses import replace
 
 from anamnesis.engine import Engine
-from anamnesis.errors import ModelUnavailable
 from anamnesis.jobs import learning
 from anamnesis.jobs.llm_reading import LlmRun
 from anamnesis.jobs.run import Run
 from anamnesis.ledger.reviser import Reviser
-from anamnesis.progress import silent
 from anamnesis.reading.llm import LlmReader
-from anamnesis.records import ImportReport, Message
+from anamnesis.records import ImportReport
 from anamnesis.store import beliefs
 from anamnesis.store.backlog import Backlog
-from anamnesis.store.database import Store
 from anamnesis.text import counted
 
 FAILURES_SHOWN = 5
-_OVER_BUDGET = (
-    "Reading stopped, since the next request could pass this user's budget for the month."
-)
+OVER_BUDGET = "Reading stopped, since the next request could pass this user's budget for the month."
 
 
 def backlog_of(engine: Engine, *, again: bool) -> Backlog:
     llm = engine.providers.reader
     return Backlog(llm.endpoint.name, again) if llm else Backlog(again=again)
-
-
-def read_message(engine: Engine, store: Store, message: Message) -> None:
-    """For one that was just said, and whose caller waits."""
-    meter, llm = engine.meter(store), engine.providers.reader
-    reviser = engine.reviser(store, meter)
-    if not llm:
-        learning.read_locally(reviser, [message])
-        return
-    run = LlmRun(reviser, LlmReader(llm, meter), backlog_of(engine, again=False), silent)
-    if run.read_one(message, engine.budget_left(store)).is_over_budget:
-        error = ModelUnavailable(f"The message is stored, and unread. {_OVER_BUDGET}")
-        error.may_retry = False
-        raise error
 
 
 def read_backlog(run: Run, max_cost: float | None, *, again: bool) -> ImportReport:
@@ -92,7 +73,7 @@ def _with_llm(
         for reason, count in tally.failures.most_common(FAILURES_SHOWN)
     ]
     if tally.is_over_budget and limit == budget:
-        problems.append(_OVER_BUDGET)
+        problems.append(OVER_BUDGET)
     return replace(
         _counting(report, tally.results),
         failed_reads=tally.failures.total(),

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 
-from anamnesis.claims import Claim, is_local
+from anamnesis.claims import Claim, Outcome, is_local
 from anamnesis.errors import NotFound, no_such_belief
 from anamnesis.ids import tidy
-from anamnesis.records import Belief, Evidence, Message, Scene, Transcript, Verdict, Why
+from anamnesis.index.held import Selection, age_order
+from anamnesis.records import Addition, Belief, Evidence, Message, Scene, Transcript, Verdict, Why
 from anamnesis.store import audit, beliefs, ledger, messages
 from anamnesis.store.scope import Scope
 from anamnesis.text import one_line
@@ -80,6 +81,18 @@ def _evidence(claim: Claim, quoted: Mapping[str, Message]) -> Iterator[Evidence]
             wording=None if is_context else claim.statement.wording,
             is_context=is_context,
         )
+
+
+def addition(scope: Scope, said: list[Message]) -> Addition:
+    entries = ledger.entries(scope, [message.id for message in said])
+    outcomes = {claim.id: entries.outcomes.get(claim.id, Outcome()) for claim in entries.claims}
+    stated = {outcome.merges_into or claim_id for claim_id, outcome in outcomes.items()}
+    ended = {belief_id for outcome in outcomes.values() for belief_id in outcome.replaces}
+
+    def listed(ids: set[str], selection: Selection) -> list[Belief]:
+        return sorted(filter(selection.admits, beliefs.by_id(scope, ids).values()), key=age_order)
+
+    return Addition(said, listed(stated, Selection()), listed(ended, Selection(include_ended=True)))
 
 
 def transcript(scope: Scope, conversation: str) -> Transcript:

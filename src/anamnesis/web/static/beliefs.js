@@ -19,6 +19,14 @@ export function nothingYet() {
   );
 }
 
+async function rereading() {
+  const { outdated } = await get("stats");
+  if (!outdated) return null;
+  const advice = `An older reader read ${counted(outdated, "message")}. Reading them again gives better beliefs, and keeps your corrections.`;
+  const start = action("Read them again", () => send("POST", "jobs", { kind: "reread" }));
+  return el("div.card.writes", el("p", advice), start);
+}
+
 export function beliefs(main) {
   const list = el("div");
   const filters = el(
@@ -54,7 +62,7 @@ export function beliefs(main) {
     const sections = pages.map(
       ({ total, nodes }, at) => total && el("section", el("h2", `${title(DIMENSIONS[at])} · ${total}`), nodes),
     );
-    return sections.some(Boolean) ? el("div.columns", sections) : nothingYet();
+    return sections.some(Boolean) ? [await rereading(), el("div.columns", sections)] : nothingYet();
   });
 
   async function remember(text, input) {

@@ -7,6 +7,8 @@ const WHERE = {
   Gemini: "Google Takeout, My Activity, with Gemini Apps ticked.",
   "Claude Code and Codex": "Run “anamnesis import”, which finds their transcripts.",
 };
+const BETTER_READER =
+  "Your own assistant reads better than the local model, in any language. Once it is connected, ask it to “read my history”.";
 // Kept while other views are open.
 const results = el("div", { "aria-live": "polite" });
 
@@ -19,6 +21,7 @@ function summary(report) {
       report.not_english > 0 && `The local reader drew nothing from ${counted(report.not_english, "message")} not in English.`,
     ),
     report.problems.map((each) => el("p.quiet", each)),
+    report.read + report.not_english > 0 && !report.usage && el("p.quiet", BETTER_READER),
     el("a", { href: "#beliefs" }, "See the beliefs"),
   ];
 }
