@@ -1,6 +1,7 @@
 """Fills a store with many beliefs, without the hours that the models would take."""
 
 import random
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from anamnesis import Memory
 from anamnesis.claims import Statement
 from anamnesis.jobs.learning import keep
 from anamnesis.ledger.cache import LedgerCache
-from anamnesis.ledger.judge import Pairs
+from anamnesis.ledger.judge import Pair
 from anamnesis.ledger.reviser import Reviser
 from anamnesis.reading.reader import Reading
 from anamnesis.records import Verdict
@@ -40,17 +41,11 @@ def statements() -> list[str]:
 class _Literal:
     """A judge for which only the same words are the same fact, and nothing ends."""
 
-    def judge(self, pairs: Pairs) -> list[Verdict]:
-        return [
-            Verdict(
-                earlier.id,
-                later.id,
-                "same" if earlier.statement.text == later.statement.text else "independent",
-                1.0,
-                "benchmark",
-            )
-            for earlier, later in pairs
-        ]
+    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        return [pair.ruled(self._ruling(pair), 1.0, "benchmark") for pair in pairs]
+
+    def _ruling(self, pair: Pair) -> str:
+        return "same" if pair.earlier.statement.text == pair.later.statement.text else "independent"
 
 
 def fill(memory: Memory, texts: list[str]) -> None:

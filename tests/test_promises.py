@@ -20,7 +20,7 @@ from hypothesis.stateful import (
 from anamnesis import InvalidInput, Memory, NotFound, ids
 from anamnesis.ledger.candidates import Candidates
 from anamnesis.ledger.fold import Fold
-from anamnesis.ledger.judge import LocalJudge
+from anamnesis.ledger.judge import LocalJudge, Pair
 from anamnesis.ledger.state import Ledger
 from anamnesis.models.heads import heads
 from anamnesis.store import ledger
@@ -47,7 +47,7 @@ def remembered_verdicts(earlier, later):
     found = []
     for claim in earlier:
         pair = claim.statement.text, later.statement.text
-        VERDICTS[pair] = VERDICTS.get(pair) or LocalJudge().judge([(claim, later)])[0]
+        VERDICTS[pair] = VERDICTS.get(pair) or LocalJudge().judge([Pair(claim, later)])[0]
         found.append(replace(VERDICTS[pair], earlier=claim.id, later=later.id))
     return found
 

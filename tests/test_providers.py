@@ -12,7 +12,7 @@ from botocore.stub import ANY, Stubber
 from anamnesis import InvalidInput, Memory, ModelUnavailable, StoreError
 from anamnesis.privacy.secrets import redacted
 from anamnesis.providers.api import BadReply, Prompt, TooLong
-from anamnesis.providers.llm import Llm
+from anamnesis.providers.llm import Llm, Meter
 from anamnesis.providers.presets import endpoint
 from anamnesis.providers.roles import Providers
 from anamnesis.settings import load_settings, settings_file
@@ -54,7 +54,7 @@ def test_each_preset_sends_its_own_key_and_options(provider, monkeypatch, name, 
     monkeypatch.setenv("OPENAI_API_KEY", "another-providers-key")
     monkeypatch.setenv(variable or "UNUSED", KEY)
     provider.answer = lambda _: Says('<think>hm</think>\n```json\n{"a": 1}\n```')
-    assert Llm(endpoint(name, provider.url)).json(PROMPT) == {"a": 1}
+    assert Llm(endpoint(name, provider.url)).json(PROMPT, Meter()) == {"a": 1}
     assert expected.items() <= provider.requests[0].items()
     sent = str(provider.headers)
     assert (KEY in sent, "another" in sent, "stainless-os" in sent) == (
@@ -129,14 +129,14 @@ def test_a_server_that_is_down_is_named(name):
         unused.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(ModelUnavailable, match=f"nothing answered at {url}"):
-            Llm(endpoint(name, url)).json(PROMPT)
+            Llm(endpoint(name, url)).json(PROMPT, Meter())
 
 
 @BOTH
 def test_a_rate_limit_is_waited_out_as_asked(provider, name):
     answers = [Fails(429, headers={"Retry-After": "0.4"}), Fails(503), Says({})]
     provider.answer, started = lambda _: answers.pop(0), time.monotonic()
-    assert Llm(endpoint(name, provider.url)).json(PROMPT) == {}
+    assert Llm(endpoint(name, provider.url)).json(PROMPT, Meter()) == {}
     assert time.monotonic() - started >= 0.4
 
 
@@ -144,13 +144,15 @@ def test_a_server_without_schemas_is_asked_for_plain_json(provider):
     refusal = Fails(400, "This response_format type is unavailable now")
     provider.answer = lambda request: refusal if "json_schema" in str(request) else Says({})
     llm = Llm(endpoint("openai:m", provider.url))
-    assert [llm.json(PROMPT), llm.json(PROMPT), len(provider.requests)] == [{}, {}, 3]
+    assert [llm.json(PROMPT, Meter()), llm.json(PROMPT), len(provider.requests)] == [{}, {}, 3]
 
 
 def test_a_prompt_that_the_server_cut_is_noticed(provider):
     provider.answer = lambda _: Says({}, prompt_tokens=2048)
     with pytest.raises(TooLong):
-        Llm(endpoint("ollama:m", provider.url)).json(Prompt("", [("user", "word " * 4000)], 10))
+        Llm(endpoint("ollama:m", provider.url)).json(
+            Prompt("", [("user", "word " * 4000)], 10), Meter()
+        )
 
 
 @BOTH
@@ -174,20 +176,20 @@ def test_bedrock(provider):
     with Stubber(llm.api.client) as stub:
         stub.add_client_error("converse", "ThrottlingException")
         stub.add_response("converse", _conversed("{}"), plain | {"outputConfig": ANY})
-        assert (llm.json(PROMPT), llm.meter.usage.input_tokens) == ({}, 9)
+        assert (llm.json(PROMPT, Meter()), llm.meter.usage.input_tokens) == ({}, 9)
 
         stub.add_client_error("converse", "ValidationException", "no support for outputConfig")
         stub.add_response("converse", _conversed("[]"), plain)
-        assert llm.json(PROMPT) == []
+        assert llm.json(PROMPT, Meter()) == []
 
         for reason, said in (("max_tokens", "truncated"), ("guardrail_intervened", "refused")):
             stub.add_response("converse", _conversed("{}", reason))
             with pytest.raises(BadReply, match=said):
-                llm.json(PROMPT)
+                llm.json(PROMPT, Meter())
 
         stub.add_client_error("converse", "AccessDeniedException")
         with pytest.raises(ModelUnavailable, match="AccessDeniedException"):
-            llm.json(PROMPT)
+            llm.json(PROMPT, Meter())
 
         body = io.BytesIO(b'{"embedding": [0.5, 1]}')
         stub.add_response("invoke_model", {"body": body, "contentType": "application/json"})

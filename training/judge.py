@@ -67,9 +67,10 @@ def _on_statements(model: Deberta, heads: nn.ModuleDict) -> None:
 def _on_lives(model: Deberta, heads: nn.ModuleDict) -> None:
     """What the reader really draws, among enough written pairs that nothing is unlearned."""
     shuffler = random.Random(1)
-    pairs = balanced(meetings(held_out=False), INDEPENDENT_MEETINGS, shuffler)
-    pairs += pairs_in("changes") + shuffler.sample(pairs_in("judge", "judge-hard"), REMINDERS)
-    _train(model, heads, [_rulings(pairs) + _supports(inferences())], 4e-4)
+    met = balanced(meetings(held_out=False), INDEPENDENT_MEETINGS, shuffler)
+    drawn = [Example(pair_tokens(*each.wordings), "ruling", each.label) for each in met]
+    pairs = pairs_in("changes") + shuffler.sample(pairs_in("judge", "judge-hard"), REMINDERS)
+    _train(model, heads, [drawn + _rulings(pairs) + _supports(inferences())], 4e-4)
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ from anamnesis.ledger.candidates import CANDIDATES
 from anamnesis.models.embedder import embedder
 from anamnesis.models.heads import TOPIC_SCALE, heads
 from anamnesis.models.pairs import INDEPENDENT, PARTLY, REPLACES, SAME
-from training.judge_pairs import Pair
 from training.lives import Drawn, Life, drawn_from, lives_for
+from training.marks import Mark
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,28 @@ class Meeting:
     rank: int | None
 
     @property
-    def pair(self) -> Pair:
-        return self.earlier.statement.meaning, self.later.statement.meaning, self.label
+    def wordings(self) -> tuple[str, str, str]:
+        return self.earlier.statement.meaning, self.later.statement.meaning, self.later.aside
 
 
 def _named(drawn: Drawn, signs: str) -> set[str]:
     return {label[1:] for mark in drawn.marks for label in mark.labels if label[0] in signs}
 
 
+def _ended_aside(drawn: Drawn) -> set[str]:
+    """What is ended by words that the reader left out, and that the judge sees beside the claim."""
+    marks = (mark for mark in drawn.turn.marks if _is_mostly_in(drawn, mark))
+    return {label[1:] for mark in marks for label in mark.labels if label[0] == "-"}
+
+
+def _is_mostly_in(drawn: Drawn, mark: Mark) -> bool:
+    words, seen = drawn.turn.text[slice(*mark.clause)].split(), set(drawn.aside.split())
+    return 2 * sum(word in seen for word in words) > len(words)
+
+
 def _label(earlier: Drawn, later: Drawn) -> int:
     names = _named(earlier, "#=")
-    if names & _named(later, "-"):
+    if names & (_named(later, "-") | _ended_aside(later)):
         return REPLACES if len(earlier.marks) == 1 else PARTLY
     return SAME if names & _named(later, "=") else INDEPENDENT
 
@@ -70,9 +81,9 @@ def is_clear(meeting: Meeting) -> bool:
     return not ended & _named(meeting.earlier, "#=")
 
 
-def balanced(found: list[Meeting], independent: int, shuffler: random.Random) -> list[Pair]:
+def balanced(found: list[Meeting], independent: int, shuffler: random.Random) -> list[Meeting]:
     """Every linked pair, and a sample of the far more numerous others that favours the nearest."""
     others = [each for each in found if each.label == INDEPENDENT and is_clear(each)]
     others.sort(key=lambda each: shuffler.random() * np.sqrt(1 + (each.rank or 0)))
     linked = [each for each in found if each.label != INDEPENDENT]
-    return [each.pair for each in linked + others[:independent]]
+    return linked + others[:independent]

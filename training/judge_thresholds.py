@@ -23,7 +23,7 @@ def _bar(name: str, wanted: Floats, unwanted: Floats, allowed: float, least: flo
 
 def _for_rulings() -> dict[str, float]:
     pairs = pairs_in("judge", "judge-hard", "changes", held_out=True)
-    chances = compare([(earlier, later) for earlier, later, _ in pairs])
+    chances = compare([(earlier, later, "") for earlier, later, _ in pairs])
     labels = np.array([label for *_, label in pairs])
     print(f"accuracy {np.mean(chances.argmax(1) == labels):.3f} on {len(labels)} pairs")
     ends, merges = chances[:, REPLACES], chances[:, SAME]
@@ -49,7 +49,7 @@ def _for_support() -> float:
 def _report_on_lives(threshold: float) -> None:
     """Where the changes in held-out lives are lost, once the reader has drawn both claims."""
     found = [each for each in meetings(held_out=True) if is_clear(each)]
-    is_ended = compare([each.pair[:2] for each in found])[:, REPLACES] >= threshold
+    is_ended = compare([each.wordings for each in found])[:, REPLACES] >= threshold
     is_change = np.array([each.label == REPLACES for each in found])
     is_candidate = np.array([each.rank is not None for each in found])
     print(

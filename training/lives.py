@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from anamnesis.claims import Statement
+from anamnesis.ledger.asides import aside_of
 from anamnesis.reading import local
+from anamnesis.reading.reader import Reading
 from anamnesis.reading.windows import EARLIER_TURNS
 from anamnesis.records import Message
 from training.examples import is_held_out
 from training.marks import Chat, Mark, MarkedTurn, lives
 
+ROUNDS = ("chats", "second-round")
 SAID_AT = datetime(2025, 6, 15, tzinfo=UTC)
 
 Life = list[Chat]
@@ -23,11 +26,13 @@ class Drawn:
     statement: Statement
     turn: MarkedTurn
     marks: list[Mark]
+    aside: str
 
 
-def lives_for(*, held_out: bool) -> list[Life]:
+def lives_for(*folders: str, held_out: bool) -> list[Life]:
     """A person is held out whole, since their facts recur."""
-    return [life for life in lives() if is_held_out(life[0][0].text) == held_out]
+    found = (life for folder in folders or ROUNDS for life in lives(folder))
+    return [life for life in found if is_held_out(life[0][0].text) == held_out]
 
 
 def _exchanges(life: Life) -> Iterator[tuple[MarkedTurn, local.Exchange]]:
@@ -49,10 +54,15 @@ def drawn_from(life: Life) -> list[Drawn]:
     """In the order said."""
     turns, exchanges = zip(*_exchanges(life), strict=True)
     return [
-        Drawn(statement, turn, _covered(statement, turn.marks))
+        Drawn(statement, turn, _covered(statement, turn.marks), _aside(statement, reading))
         for turn, reading in zip(turns, local.read(exchanges), strict=True)
         for statement in reading.statements
     ]
+
+
+def _aside(statement: Statement, reading: Reading) -> str:
+    quotes = [(each.start, each.end) for each in reading.statements]
+    return aside_of(reading.message.text, (statement.start, statement.end), quotes)
 
 
 def _covered(statement: Statement, marks: Sequence[Mark]) -> list[Mark]:

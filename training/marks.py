@@ -65,10 +65,10 @@ def marked_messages(folder: str = "reader") -> list[MarkedTurn]:
     return [_unmark(line, [], is_whole=False) for line in dict.fromkeys(lines(folder))]
 
 
-def lives() -> list[list[Chat]]:
+def lives(folder: str) -> list[list[Chat]]:
     """Each person's conversations, in order."""
     people: list[list[Chat]] = []
-    for line in lines("chats"):
+    for line in lines(folder):
         if line.startswith("="):
             people.append([[]])
         elif line.startswith("#"):

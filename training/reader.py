@@ -3,9 +3,11 @@
 import random
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import torch
 from torch import nn
 
 from training.coding import coding_chats
@@ -19,6 +21,9 @@ from training.reader_targets import Example, examples_of
 from training.variations import bare_statements, hastily, varied
 
 THRESHOLDS = np.arange(0.3, 0.76, 0.05)
+MINED = 0.35
+REPEATED = 650
+"""Earlier examples in each pass of the last stage, so that nothing is unlearned."""
 
 
 def _size(example: Example) -> int:
@@ -67,9 +72,28 @@ def _coding(data: Path, without_claims: int, shuffler: random.Random) -> list[Ex
 def _on_chats(model: Deberta, heads: nn.ModuleDict, data: Path) -> None:
     """Whole conversations teach whole statements, and what they lean on."""
     shuffler = random.Random(1)
-    chats = [chat for life in lives_for(held_out=False) for chat in life]
+    chats = [chat for life in lives_for("chats", held_out=False) for chat in life]
     epochs = [_retyped(chats, shuffler) + _coding(data, 200, shuffler) for _ in range(2)]
     _train(model, heads, epochs, 6e-4)
+
+
+def _worst(model: Deberta, heads: nn.ModuleDict, examples: Sequence[Example]) -> list[Example]:
+    with torch.no_grad():
+        losses = [loss_of(model, heads, [example]).item() for example in examples]
+    return [examples[place] for place in np.argsort(losses)[-int(MINED * len(examples)) :]]
+
+
+def _on_errors(model: Deberta, heads: nn.ModuleDict, data: Path) -> None:
+    """Text that was written for the kinds of error that remained. Its worst is learned twice."""
+    shuffler = random.Random(2)
+    new = _retyped(chain(*lives_for("second-round", held_out=False)), shuffler)
+    # Mostly those with claims, since much of the new text has none.
+    earlier = _retyped(chain(*lives_for("chats", held_out=False)), shuffler)
+    earlier = [each for each in earlier if each.targets or shuffler.random() < 0.4]
+    earlier += _coding(data, 50, shuffler) + _alone(shuffler.sample(_messages(), 500))
+    shuffler.shuffle(earlier)
+    epochs = [new + earlier[:REPEATED], _worst(model, heads, new) + earlier[-REPEATED:]]
+    _train(model, heads, epochs, 4e-4)
 
 
 def _choose_threshold() -> float:
@@ -91,5 +115,6 @@ def main(data: Path) -> None:
     modules = adapted_deberta(), new_heads()
     staged("reader-messages", modules, partial(_on_messages, *modules))
     staged("reader-chats", modules, partial(_on_chats, *modules, data))
+    staged("reader-errors", modules, partial(_on_errors, *modules, data))
     ship_adapter("reader", modules, {"threshold": THRESHOLDS[0]})
     ship_adapter("reader", modules, {"threshold": _choose_threshold()})

@@ -8,6 +8,7 @@ ERASED = "█"
 RECALLED = "anamnesis-memory"
 """The tag around all that the hooks inject."""
 
+FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

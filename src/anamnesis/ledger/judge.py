@@ -1,6 +1,7 @@
 """Says how a later claim bears on an earlier one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from anamnesis.claims import OBSERVER, Claim
@@ -11,40 +12,48 @@ from anamnesis.models.runtime import Floats
 from anamnesis.records import Verdict
 from anamnesis.vocabulary import Ruling
 
-Pairs = Sequence[tuple[Claim, Claim]]
-"""Each is an earlier claim and a later one."""
+
+@dataclass(frozen=True)
+class Pair:
+    """`aside` is what else the person said beside the later claim."""
+
+    earlier: Claim
+    later: Claim
+    aside: str = ""
+
+    @property
+    def wordings(self) -> tuple[str, str, str]:
+        return self.earlier.statement.meaning, self.later.statement.meaning, self.aside
+
+    def ruled(self, ruling: Ruling, confidence: float, judge: str) -> Verdict:
+        return Verdict(self.earlier.id, self.later.id, ruling, confidence, judge)
 
 
 class Judge(Protocol):
-    def judge(self, pairs: Pairs) -> list[Verdict]:
+    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
         """A verdict for each pair, in order."""
 
 
 class LocalJudge:
-    def judge(self, pairs: Pairs) -> list[Verdict]:
-        evident = [_evident(earlier, later) for earlier, later in pairs]
+    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        evident = [(pair, _evident(pair)) for pair in pairs]
         # People repeat themselves, and the model needs to see each pair of wordings only once.
-        open_ = {_meanings(pair) for pair, found in zip(pairs, evident, strict=True) if not found}
-        wordings = sorted(open_)
-        rulings = dict(zip(wordings, map(_ruling, compare(wordings) if open_ else ()), strict=True))
+        open_ = sorted({pair.wordings for pair, verdict in evident if not verdict})
+        rulings = dict(zip(open_, map(_ruling, compare(open_) if open_ else ()), strict=True))
         return [
-            found or Verdict(pair[0].id, pair[1].id, *rulings[_meanings(pair)], "local")
-            for pair, found in zip(pairs, evident, strict=True)
+            verdict or pair.ruled(*rulings[pair.wordings], "local") for pair, verdict in evident
         ]
 
 
-def _meanings(pair: tuple[Claim, Claim]) -> tuple[str, str]:
-    return pair[0].statement.meaning, pair[1].statement.meaning
-
-
-def _evident(earlier: Claim, later: Claim) -> Verdict | None:
-    if _plain(earlier.statement.meaning) == _plain(later.statement.meaning):
-        return Verdict(earlier.id, later.id, "same", 1.0, "wording")
-    if later.reader == OBSERVER:
-        return Verdict(earlier.id, later.id, "independent", 1.0, OBSERVER)
+def _evident(pair: Pair) -> Verdict | None:
+    earlier, later, _ = pair.wordings
+    if _plain(earlier) == _plain(later):
+        return pair.ruled("same", 1.0, "wording")
+    if pair.later.reader == OBSERVER:
+        return pair.ruled("independent", 1.0, OBSERVER)
     # The model reads only English, and its guess on anything else could end a true belief.
-    if is_foreign(earlier.statement.meaning) or is_foreign(later.statement.meaning):
-        return Verdict(earlier.id, later.id, "independent", 0.0, "language")
+    if is_foreign(earlier) or is_foreign(later):
+        return pair.ruled("independent", 0.0, "language")
     return None
 
 

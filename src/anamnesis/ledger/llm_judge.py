@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from anamnesis.claims import Claim
-from anamnesis.ledger.judge import LocalJudge, Pairs
+from anamnesis.ledger.judge import LocalJudge, Pair
 from anamnesis.providers.api import BadReply, Prompt
 from anamnesis.providers.llm import Llm, Meter
 from anamnesis.records import Verdict
@@ -34,13 +34,13 @@ class LlmJudge:
     llm: Llm
     meter: Meter
 
-    def judge(self, pairs: Pairs) -> list[Verdict]:
+    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
         verdicts = {(each.earlier, each.later): each for each in LocalJudge().judge(pairs)}
         open_: dict[Claim, list[Claim]] = defaultdict(list)
-        for earlier, later in pairs:
-            local = verdicts[earlier.id, later.id]
+        for pair in pairs:
+            local = verdicts[pair.earlier.id, pair.later.id]
             if local.ruling == "unsure" or local.judge == "language":
-                open_[later].append(earlier)
+                open_[pair.later].append(pair.earlier)
         for later, claims in open_.items():
             verdicts |= {(each.earlier, each.later): each for each in self._asked(claims, later)}
         return list(verdicts.values())

@@ -6,13 +6,12 @@ The attempt is then thrown away, the noted work is done, and the command is appl
 
 from collections.abc import Iterable, Sequence
 
-from anamnesis.claims import Claim
 from anamnesis.index.indexing import passages_of
-from anamnesis.ledger.judge import Judge
+from anamnesis.ledger.judge import Judge, Pair
 from anamnesis.records import Message, Verdict
 from anamnesis.store.passages import Passage
 
-Pair = tuple[str, str]
+Key = tuple[str, str]
 """The ids of an earlier and a later claim."""
 
 
@@ -20,9 +19,9 @@ class ModelWork:
     def __init__(self, judge: Judge, embedder: str) -> None:
         self._judge = judge
         self._embedder = embedder
-        self._verdicts: dict[Pair, Verdict] = {}
+        self._verdicts: dict[Key, Verdict] = {}
         self._passages: dict[Message, list[Passage]] = {}
-        self._unjudged: dict[Pair, tuple[Claim, Claim]] = {}
+        self._unjudged: dict[Key, Pair] = {}
         self._unindexed: list[Message] = []
 
     @property
@@ -33,13 +32,13 @@ class ModelWork:
         """Verdicts that were given elsewhere spare the judge."""
         self._verdicts |= {(each.earlier, each.later): each for each in verdicts}
 
-    def verdict(self, earlier: Claim, later: Claim) -> Verdict:
-        pair = earlier.id, later.id
-        if pair in self._verdicts:
-            return self._verdicts[pair]
-        self._unjudged[pair] = earlier, later
+    def verdict(self, pair: Pair) -> Verdict:
+        key = pair.earlier.id, pair.later.id
+        if key in self._verdicts:
+            return self._verdicts[key]
+        self._unjudged[key] = pair
         # Nearly all verdicts are this one, so few of the pairs that it leads to are wasted.
-        return Verdict(earlier.id, later.id, "independent", 0.0, "")
+        return pair.ruled("independent", 0.0, "")
 
     def passages(self, messages: Sequence[Message]) -> list[Passage]:
         self._unindexed += [each for each in messages if each not in self._passages]

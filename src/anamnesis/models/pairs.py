@@ -11,12 +11,17 @@ SAME, REPLACES, INDEPENDENT, PARTLY = range(4)
 """`PARTLY`: the later statement ends one part of the earlier one, and leaves the rest."""
 STATEMENT_TOKENS = 120
 QUESTION_TOKENS = 40
+ASIDE_TOKENS = 30
 LIKELY = 0.5
 
 
-def pair_tokens(earlier: str, later: str) -> Tokens:
+def pair_tokens(earlier: str, later: str, aside: str = "") -> Tokens:
+    """`aside` is what else was said with the later statement."""
+    premise = _tokens(later)
+    if aside:
+        premise += [*_tokens("|"), *_tokens(aside)[:ASIDE_TOKENS]]
     # The later statement is the premise, as it was in the published model's training.
-    return Tokens.in_one_step([CLS, *_tokens(later), SEP, *_tokens(earlier), SEP])
+    return Tokens.in_one_step([CLS, *premise, SEP, *_tokens(earlier), SEP])
 
 
 def support_tokens(asked: str, said: str, statement: str) -> Tokens:
@@ -31,8 +36,8 @@ def _tokens(statement: str) -> list[int]:
     return [token for word in words for token in word.tokens][:STATEMENT_TOKENS]
 
 
-def compare(pairs: Sequence[tuple[str, str]]) -> Floats:
-    """For each (earlier, later) pair, the chances of the four ways that they can stand."""
+def compare(pairs: Sequence[tuple[str, str, str]]) -> Floats:
+    """For each (earlier, later, aside), the chances of the four ways that they can stand."""
     chances = _chances("ruling", [pair_tokens(*pair) for pair in pairs])
     # A merge hides the later wording, so each statement must say all that the other does.
     if alike := np.flatnonzero(chances[:, SAME] >= LIKELY).tolist():

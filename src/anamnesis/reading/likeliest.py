@@ -8,8 +8,8 @@ from datetime import datetime
 from anamnesis.models.language import is_foreign
 from anamnesis.reading.batches import Batch, Part, json_line, numbered, part_at
 from anamnesis.reading.windows import without_code
-from anamnesis.reading.wording import FIRST_PERSON
 from anamnesis.records import Message
+from anamnesis.text import FIRST_PERSON
 
 LIKELY = 0.25
 UNSCORED_PERSONAL = 0.4

@@ -18,7 +18,7 @@ from anamnesis.reading.role_play import in_role_play
 from anamnesis.reading.spans import Clause, describe, find_clauses
 from anamnesis.reading.windows import READ_CHARACTERS, Window, windows, without_code
 from anamnesis.records import Message
-from anamnesis.text import ERASED
+from anamnesis.text import ERASED, FIRST_PERSON
 from anamnesis.vocabulary import PERSON
 
 WINDOWS_AT_ONCE = 128
@@ -88,7 +88,7 @@ def _worth_reading(messages: Sequence[Message]) -> Iterator[Window]:
     yield from islice(found, 1)
     for window in found:
         _, start, end = window.place(window.ranges[-1])
-        if wording.FIRST_PERSON.search(messages[-1].text, start, end):
+        if FIRST_PERSON.search(messages[-1].text, start, end):
             yield window
 
 

@@ -8,7 +8,6 @@ MOST_QUESTIONS = 2
 """After more than these, nobody can tell which one was answered."""
 CLOSING_REACH = 80
 
-FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|we|our|us|mine)\b", re.IGNORECASE)
 _OPENS_WITH_SPEAKER = re.compile(r"(?:i|im|ive|we)\b", re.IGNORECASE)
 _PRONOUN = re.compile(
     r"(?P<owner>his|hers?|their|its)"
@@ -54,7 +53,7 @@ def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
 
 def _paired(text: str, start: int, end: int, opening: str, closing: str) -> tuple[int, int]:
     # A mark inside a word is an apostrophe.
-    opens = re.compile(rf"(?<![\w.,!?]){re.escape(opening)}(?=\w|$)")
+    opens = re.compile(rf"(?<![\w.,!?]){re.escape(opening)}(?=[\w$€£]|$)")
     closes = re.compile(rf"(?<=\S){re.escape(closing)}(?!\w)")
     if opened := list(opens.finditer(text, start, end)):
         closed = closes.search(text, opened[-1].end(), end + CLOSING_REACH)
@@ -108,6 +107,8 @@ def with_lead(clause: str, lead: str) -> str:
         return clause
     if lead == "I'm" and first.lower() == "am":
         lead = "I"
+    elif lead == "I" and re.fullmatch(r"\w*[aeiouy]\w*ing", first.lower()):
+        lead = "I'm"
     if is_owned or (lead == "I'm" and first.lower() in ("as", "being")):
         clause = rest
     elif first.istitle() and (lead == "I" or re.fullmatch(r"An?|\w+(?:ing|ed)", first)):
@@ -141,7 +142,7 @@ def _as_the_person_says(name: str) -> str:
 
 def finished(text: str) -> str | None:
     """As a belief is shown. None if nobody could tell who or what is meant."""
-    text = " ".join(text.split())
+    text = " ".join(text.split()).replace("’", "'")
     if _NO_STATEMENT.fullmatch(text) or _DEPENDENT.fullmatch(text):
         return None
     if _OPENS_WITH_STRANGER.match(text):
