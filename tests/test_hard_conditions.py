@@ -25,7 +25,6 @@ from tests.helpers import (
     run,
     sql,
     state,
-    texts,
     write_json,
     write_lines,
 )
@@ -65,16 +64,6 @@ def test_a_long_run_of_spaces_is_stored_read_searched_and_recalled_quickly(local
     local.recall(text)
     assert local.search(text[:20_000])[0].message.text == text
     assert time.process_time() - started < 15
-
-
-def test_a_huge_message_is_read_up_to_the_limit_and_holds_up_no_later_import(tmp_path, local):
-    prose = "The river runs past the mill, and the road turns north. " * 40_000
-    report = local.import_history(
-        write_lines(tmp_path / "a.jsonl", [line(f"{prose} I keep bees.")])
-    )
-    assert "longer than 50,000 characters" in report.problems[0]
-    local.import_history(write_lines(tmp_path / "b.jsonl", [line("I live in Lima.", "2025-01-01")]))
-    assert texts(local.beliefs()) == ["I live in Lima"]
 
 
 @pytest.mark.parametrize("opening", ['[{"uuid": "a", "chat_messages": [', '{"text": ['])

@@ -184,3 +184,17 @@ def test_a_very_long_message_is_read_up_to_a_stated_limit(local, tmp_path):
     assert "longer than 50,000 characters" in report.problems[0]
     assert (texts(local.beliefs()), report.unread) == (["I keep bees"], 0)
     assert "oboe" in local.search("oboe")[0].snippet
+    local.import_history(
+        write_lines(tmp_path / "h.jsonl", [line("I live in Lima.", "2025-01-01", "c2")])
+    )
+    assert texts(local.beliefs()) == ["I keep bees", "I live in Lima"]
+
+
+def test_an_answer_is_read_again_when_its_question_arrives_late(local, tmp_path):
+    asked = line("How long have you taken sertraline?", "2025-08-01T10:01", role="assistant")
+    answer = line("since may, for panic attacks", "2025-08-01T10:02")
+    for lines in ([answer], [asked]):
+        local.import_history(write_lines(tmp_path / "h.jsonl", lines))
+    whole = local.as_user("whole")
+    whole.import_history(write_lines(tmp_path / "h.jsonl", [asked, answer]))
+    assert local.beliefs() == whole.beliefs() and "sertraline" in local.beliefs()[0].text
