@@ -9,6 +9,7 @@ NAMES = (
     "facts",
     "memora",
     "reading",
+    "assistant",
     "revision",
     "recall",
     "search",

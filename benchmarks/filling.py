@@ -2,7 +2,9 @@
 
 import random
 from collections.abc import Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from anamnesis import Memory
@@ -54,7 +56,7 @@ def fill(memory: Memory, texts: list[str]) -> None:
         lines = (line(number, number, "user", text) for number, text in enumerate(texts))
         memory.import_history(write_lines(folder / "history.jsonl", lines), read=False)
     store, backlog = memory._store, Backlog()
-    reviser = Reviser(store, LedgerCache(), _Literal(), "english")
+    reviser = Reviser(store, partial(nullcontext, LedgerCache()), _Literal(), "english")
     while batch := store.read(lambda scope: backlog.following(scope, None, 500, notes=False)):
         whole = ((each.message, each.message.text) for each in batch)
         keep(

@@ -23,6 +23,7 @@ from pathlib import Path
 from sqlalchemy import Engine, event
 
 from anamnesis import AnamnesisError, Memory
+from anamnesis.jobs import running
 from anamnesis.models import encoder
 from anamnesis.store import jobs
 from tests.helpers import everything_stored, line, new_database, write_lines
@@ -47,6 +48,7 @@ def _warm_up() -> None:
         one(model, tuple(each.ids), tuple(each.steps)) for each in found
     ]
     encoder.IDLE_SECONDS = 10**6
+    running.BEAT_SECONDS = 0.01
     jobs.LEASE = timedelta(seconds=0.1)
     with Memory(":memory:") as memory, tempfile.TemporaryDirectory() as folder:
         for number, pair in enumerate(product(STATEMENTS, repeat=2)):
@@ -117,12 +119,12 @@ class Writer:
 
 def _inject(db: str, folder: Path, numbers: range, seed: int) -> int:
     """Returns how many writers met an error that the product had not explained."""
-    endings, running = [], 0
+    endings, alive = [], 0
     for number in numbers:
-        if running == WRITERS:
+        if alive == WRITERS:
             endings.append(os.wait()[1])
-            running -= 1
-        running += 1
+            alive -= 1
+        alive += 1
         if not os.fork():
             try:
                 Writer(db, folder, number, seed).run()
@@ -130,7 +132,7 @@ def _inject(db: str, folder: Path, numbers: range, seed: int) -> int:
                 traceback.print_exc()
                 os._exit(1)
             os._exit(0)
-    endings += [os.wait()[1] for _ in range(running)]
+    endings += [os.wait()[1] for _ in range(alive)]
     return sum(os.waitstatus_to_exitcode(each) not in (0, -signal.SIGKILL) for each in endings)
 
 

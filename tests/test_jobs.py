@@ -22,6 +22,7 @@ from tests.helpers import (
 )
 from tests.provider import Says
 from tests.server import client, serving
+from tests.test_upkeep import RUNS, chatter
 
 
 @pytest.fixture(autouse=True)
@@ -163,6 +164,28 @@ def test_a_worker_with_another_reader_leaves_a_job_alone(file_db, local, provide
     with Memory(file_db, reader="openai:m", base_url=provider.url) as remote, remote.jobs.worker():
         remote.jobs.watch(remote.jobs.start("consolidate").id)
     assert (local.jobs.get(job.id).state, provider.requests) == ("queued", [])
+
+
+def test_upkeep_that_a_write_queued_sends_nothing_to_the_workers_provider(
+    tmp_path, file_db, local, provider
+):
+    local.import_history(chatter(tmp_path, RUNS))
+    sql(file_db, "UPDATE jobs SET due_at = created_at")
+    with Memory(file_db, reader="openai:m", base_url=provider.url) as remote:
+        remote.jobs.watch(of_kind(remote, "consolidate")[0].id)
+    assert (len(local.beliefs()), provider.requests) == (1, [])
+
+
+def test_an_erasure_takes_waiting_uploads_and_the_names_in_reports(tmp_path, file_db, local):
+    path = write_lines(tmp_path / "h.jsonl", [line("Hello", "2099-01-01", "clinic-visit")])
+    assert "clinic-visit" in local.import_history(path, read=False).problems[0]
+    local.erase_conversation("clinic-visit")
+    assert b"clinic-visit" not in everything_stored(file_db)
+    with local.jobs.upload() as upload:
+        upload.write_bytes(path.read_bytes())
+        local.jobs.start("import", upload.parent)
+    local.erase_user()
+    assert not upload.exists()
 
 
 def test_upkeep_is_queued_by_a_write_and_then_rests(db, memory):

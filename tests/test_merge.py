@@ -1,7 +1,7 @@
 import pytest
 
 from anamnesis import Memory, NotFound, StoreError
-from tests.helpers import line, sql, state, texts, write_lines
+from tests.helpers import everything_stored, line, sql, state, texts, write_lines
 
 SHARED = [
     line("I live in Berlin. I keep bees."),
@@ -60,3 +60,13 @@ def test_an_erasure_there_spares_other_words_under_the_same_name_here(tmp_path, 
         other.erase_conversation("c1")
     local.merge(tmp_path / "other.db")
     assert texts(local.beliefs()) == ["I keep bees", "I'm allergic to peanuts"]
+
+
+def test_words_that_were_erased_there_are_scrubbed_here_though_unread(tmp_path, file_db, local):
+    path = write_lines(tmp_path / "h.jsonl", [line("I keep axolotls. What do they eat?")])
+    local.import_history(path, read=False)
+    with Memory(tmp_path / "other.db") as other:
+        other.import_history(path)
+        other.erase(named(other, "axolotls"))
+    local.merge(tmp_path / "other.db")
+    assert b"axolotl" not in everything_stored(file_db)

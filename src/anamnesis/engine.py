@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from cachetools import LRUCache
@@ -48,23 +50,34 @@ class Engine:
         self._lock = threading.Lock()
         self.unstored_findings: list[tuple[datetime, dict[str, str]]] = []
         """What `ops` found while the store was down."""
-        self.is_serving = False
-        """Whether jobs are left to workers, so that no request runs another's work."""
+        self.served: list[str | None] = []
+        """For each worker in this process, the one user that it serves, or None for all."""
         self.work_queued = threading.Event()
         self.database = Database(settings.db)
 
     def close(self) -> None:
         self.database.close()
 
+    def is_serving(self, user: str) -> bool:
+        """Whether the user's jobs are left to workers, so that no request runs them."""
+        return None in self.served or user in self.served
+
     def store(self, user: str) -> Store:
         return Store(self.database, user)
 
-    def cached(self, kind: Callable[[], SomeCache], user: str) -> SomeCache:
+    @contextmanager
+    def cached(self, kind: Callable[[], SomeCache], user: str) -> Iterator[SomeCache]:
         """The user's cache of this kind. When all have grown too large, the least used go."""
+        key = kind, user
         with self._lock:
-            cache: SomeCache = self._caches.get((kind, user)) or kind()
-            self._caches[kind, user] = cache  # This weighs it again.
-        return cache
+            if (cache := self._caches.get(key)) is None:
+                cache = self._caches[key] = kind()
+        try:
+            yield cache
+        finally:
+            with self._lock:
+                if self._caches.get(key) is cache:
+                    self._caches[key] = cache  # It may have grown, and this weighs it again.
 
     def drop_caches(self, user: str) -> None:
         with self._lock:
@@ -116,4 +129,6 @@ class Engine:
         judge: Judge = LocalJudge()
         if llm and self.budget_left(store) != 0:
             judge = LlmJudge(llm, meter or self.meter(store))
-        return Reviser(store, self.cached(LedgerCache, store.user), judge, self.embedder(store))
+        return Reviser(
+            store, partial(self.cached, LedgerCache, store.user), judge, self.embedder(store)
+        )

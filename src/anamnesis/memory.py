@@ -49,6 +49,7 @@ from anamnesis.records import (
 from anamnesis.settings import load_settings
 from anamnesis.store import audit
 from anamnesis.store.database import Database, Store
+from anamnesis.store.jobs import open_imports
 from anamnesis.store.messages import beliefs_from
 from anamnesis.times import When
 from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
@@ -356,8 +357,8 @@ class Memory:
         if arguments.is_blank(query):
             return []
         query = arguments.text(query, "query", arguments.QUERY_LIMIT)
-        search = self._engine.cached(Search, self.user)
-        return search.search(self._store, query, self._embedder(), filters, limit)
+        with self._engine.cached(Search, self.user) as search:
+            return search.search(self._store, query, self._embedder(), filters, limit)
 
     def recall(self, request: str, limit: int = 5, budget: int = 400) -> Recall:
         """The beliefs that an answer to the request would miss most, within `budget` tokens."""
@@ -473,9 +474,13 @@ class Memory:
 
     def erase_user(self) -> Erasure:
         """Destroys all that the store holds on this user, and stops any work on it."""
+        from anamnesis.jobs.uploads import discard_those_of
         from anamnesis.privacy.erasure import erase_user
 
+        waiting = self._store.read(open_imports)
         erased = self._store.write(erase_user)
+        for row in waiting:
+            discard_those_of(self._engine.database, row)
         self._engine.drop_caches(self.user)
         return self._scrubbed(erased)
 
@@ -487,8 +492,7 @@ class Memory:
         from anamnesis.jobs.tasks import Consolidate
 
         if dry_run:
-            meter = self._engine.meter(self._store)
-            return consolidate(self._engine, self._store, meter, dry_run=True)
+            return consolidate(self._engine, self._store, None, dry_run=True)
         return self._run(Consolidate())
 
     def consolidate_users(
@@ -551,13 +555,14 @@ class Memory:
         return self._engine.embedder(self._store)
 
     def _held(self, selection: Selection) -> list[Belief]:
-        return self._engine.cached(HeldBeliefs, self.user).select(self._store, selection)
+        with self._engine.cached(HeldBeliefs, self.user) as held:
+            return held.select(self._store, selection)
 
     def _snapshot(self, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
         from anamnesis.index.snapshot import BeliefIndex
 
-        index = self._engine.cached(BeliefIndex, self.user)
-        return index.snapshot(self._store, embedder, selection)
+        with self._engine.cached(BeliefIndex, self.user) as index:
+            return index.snapshot(self._store, embedder, selection)
 
     def _revise(self, command: Command[T]) -> T:
         return self._engine.reviser(self._store).revise(command)

@@ -1,7 +1,9 @@
 """Checks the store's invariants and the models, and mends what can be derived again."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from anamnesis.engine import Engine
 from anamnesis.errors import ModelUnavailable
@@ -99,7 +101,7 @@ def repair(engine: Engine, store: Store) -> None:
         if any(each.check in ("file", "chains") for each in examine(engine, store)):
             return
         reindex(store, embedder_name, silent)
-        reviser = Reviser(store, LedgerCache(), LocalJudge(), embedder_name)
+        reviser = Reviser(store, partial(nullcontext, LedgerCache()), LocalJudge(), embedder_name)
         for some in chunks(claim.id for claim in store.read(ledger.entries).claims):
             reviser.revise(DeriveAgain(some))
     store.write_unaudited(lambda scope: jobs.add(scope, "scrub"))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress, groupby
 
@@ -12,6 +12,7 @@ from anamnesis.engine import Engine
 from anamnesis.index.snapshot import BeliefIndex, Snapshot
 from anamnesis.jobs.habits import Remark, habits, remarks
 from anamnesis.ledger.drawing import Drawn, claim_of, embedded
+from anamnesis.ledger.judge import LocalJudge
 from anamnesis.ledger.reviser import Edit
 from anamnesis.ledger.state import Ledger
 from anamnesis.ledger.succession import add_claims
@@ -61,12 +62,18 @@ _SCHEMA = {
 }
 
 
-def consolidate(engine: Engine, store: Store, meter: Meter, *, dry_run: bool) -> Consolidation:
+def consolidate(
+    engine: Engine, store: Store, meter: Meter | None, *, dry_run: bool
+) -> Consolidation:
+    """With no `meter`, only the local models are used."""
     reviser = engine.reviser(store, meter)
+    llm = engine.providers.reader if meter and engine.budget_left(store) != 0 else None
+    if meter is None:
+        reviser = replace(reviser, judge=LocalJudge())
     store, now = reviser.store, times.now()
-    held = engine.cached(BeliefIndex, store.user).snapshot(store, reviser.embedder)
-    may_spend = not dry_run and engine.budget_left(store) != 0
-    finder = _HabitFinder(reviser.embedder, engine.providers.reader if may_spend else None, meter)
+    with engine.cached(BeliefIndex, store.user) as index:
+        held = index.snapshot(store, reviser.embedder)
+    finder = _HabitFinder(reviser.embedder, llm, meter or Meter())
     claims = list(finder.claims(*store.read(_chatter)))
     if claims and not dry_run:
         claims = reviser.revise(AddHabits(embedded(claims, reviser.embedder)))

@@ -42,7 +42,11 @@ class Jobs:
             raise InvalidInput("An import needs a path, and no other job takes one.")
         task: Task[Any]
         if path is not None:
-            task = Import.of(arguments.paths(path), read, limit)
+            from anamnesis.transfer.dumps import dump_among
+
+            task = Import.of(paths := arguments.paths(path), read, limit)
+            if dump_among(paths):
+                raise InvalidInput("A dump cannot be queued. Restore it with `import_history`.")
         elif kind == "consolidate":
             task = Consolidate()
         else:
@@ -54,14 +58,16 @@ class Jobs:
 
     def watch(self, job_id: str, progress: Progress = silent) -> Job:
         """Waits until the job is done, or raises its error. With no worker, it runs the job."""
-        taker, shown = running.new_taker(self._engine), None
+        engine, user = self._engine, self._store.user
+        taker, shown = running.new_taker(engine), None
         while (row := self._row(job_id)).state in ("queued", "running"):
-            if not self._engine.is_serving and (taken := running.take(self._engine, taker, row.id)):
-                run = Run(self._engine, taken, taker.holder, self._store.user, progress)
-                running.perform(run, task_of(taken))
+            if not engine.is_serving(user) and (taken := running.take(engine, taker, row.id)):
+                running.perform(Run(engine, taken, taker.holder, user, progress), task_of(taken))
                 continue
-            if row.stage and shown != (shown := (row.stage, row.done, row.total)):
-                progress(row.stage, row.done, row.total)
+            position = row.stage or "waiting for a worker", row.done, row.total
+            if position != shown:
+                progress(*position)
+                shown = position
             time.sleep(running.POLL_SECONDS)
         if row.state != "done":
             raise error_of(row)

@@ -29,8 +29,10 @@ def rounds(
     for user in users or [each for each in everybody if each != OBSERVING_USER]:
         if seconds is not None and time.monotonic() - started >= seconds:
             return
-        store = Store(database, user)
         try:
+            store = Store(database, user).until_erased()
+            if not users and not store.read(leases.is_named):
+                continue  # They have been erased since they were listed.
             if store.read(lambda scope: _is_due(scope, rest)) and store.write(
                 lambda write: _is_due(write, rest) and leases.take(write, _RUNNING, LEASE)
             ):

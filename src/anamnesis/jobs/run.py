@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from anamnesis import times
 from anamnesis.engine import Engine
 from anamnesis.errors import Cancelled, StoreError
+from anamnesis.jobs import uploads
 from anamnesis.jobs.rows import encoded, job_of
 from anamnesis.progress import Progress
 from anamnesis.records import ImportReport, Usage
@@ -48,12 +48,14 @@ class Run:
         self._are_others_waiting = are_others_waiting
         self._started = time.monotonic()
         self._position: dict[str, Any] = {}
-        self._is_held = True
+        self.is_held = True
 
     def progress(self, stage: str, done: int, total: int | None) -> None:
         self._position = {"stage": stage.partition(":")[0], "done": done, "total": total}
+        if done and self.report:  # It is getting on, so whatever stopped it before was not itself.
+            self._position["attempts"] = 1
         self._progress(stage, done, total)
-        if not self._is_held:
+        if not self.is_held:
             raise Cancelled(
                 "The job was cancelled, or taken over by another process. What it had done is kept."
             )
@@ -68,13 +70,15 @@ class Run:
         """From here on, a worker on any machine can go on with it, given these arguments."""
         self.report = report
         self.save(machine=None, arguments=arguments)
+        if self.is_held:
+            uploads.discard_those_of(self.engine.database, self.row)
         if self._are_others_waiting:
             raise Paused
 
     def save(self, **values: Any) -> None:
         usage = self.meter.usage if self.meter.usage.requests else None
         known = self._position | {"usage": encoded(usage), "report": encoded(self.report)}
-        self._is_held = self.engine.database.transact(
+        self.is_held = self.engine.database.transact(
             lambda each: jobs.update_held(each, self.row, self._holder, **known | values),
             writing=True,
         )
@@ -84,9 +88,9 @@ class Run:
         stopped = threading.Event()
 
         def beat() -> None:
-            while self._is_held and not stopped.wait(BEAT_SECONDS):
+            while self.is_held and not stopped.wait(BEAT_SECONDS):
                 with suppress(StoreError):  # The job itself will meet the same fault.
-                    self.save(held_until=times.now() + jobs.LEASE)
+                    self.save()
 
         thread = threading.Thread(target=beat, daemon=True)
         thread.start()

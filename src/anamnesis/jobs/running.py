@@ -8,12 +8,12 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from anamnesis import ids, times
-from anamnesis.claims import LOCAL
 from anamnesis.engine import Engine
 from anamnesis.errors import Cancelled, StoreError
+from anamnesis.jobs import uploads
 from anamnesis.jobs.rows import failure_of
-from anamnesis.jobs.run import Paused, Run
-from anamnesis.jobs.tasks import Import, Read, Reread, Task
+from anamnesis.jobs.run import BEAT_SECONDS, Paused, Run
+from anamnesis.jobs.tasks import Import, Task
 from anamnesis.progress import Progress
 from anamnesis.records import ImportReport
 from anamnesis.store import jobs
@@ -27,19 +27,18 @@ SCRUB_RETRY = timedelta(minutes=5)
 
 
 def new_taker(engine: Engine) -> Taker:
-    reader = engine.providers.reader
-    return Taker(ids.fresh(), platform.node(), reader.endpoint.name if reader else LOCAL)
+    roles = engine.providers.reader, engine.providers.judge
+    providers = " ".join(llm.endpoint.name if llm else "local" for llm in roles)
+    return Taker(ids.fresh(), platform.node(), providers)
 
 
 def queue(
     engine: Engine, store: Store, task: Task[Any], *, reserved_by: Taker | None = None
 ) -> str:
     taker = reserved_by or new_taker(engine)
-    values: dict[str, Any] = {"arguments": json.dumps(vars(task))}
+    values: dict[str, Any] = {"arguments": json.dumps(vars(task)), "providers": taker.providers}
     if isinstance(task, Import):
         values["machine"] = taker.machine
-    if isinstance(task, Import | Read | Reread):
-        values["reader"] = taker.reader
     if reserved_by:
         values |= {"holder": taker.holder, "held_until": times.now() + jobs.LEASE}
         return store.write_unaudited(lambda scope: jobs.add(scope, task.kind, **values))
@@ -51,8 +50,13 @@ def queue(
 
 def take(engine: Engine, taker: Taker, job_id: str | None = None) -> AnyRow | None:
     # Looking first keeps an idle worker from taking the store's write lock.
-    if not engine.database.transact(lambda c: jobs.next_for(c, taker, job_id), writing=False):
+    row = engine.database.transact(lambda c: jobs.next_for(c, taker, job_id), writing=False)
+    if row is None:
         return None
+    if row.state == "running" and row.holder != taker.holder:
+        # A long write may have held up its holder's heartbeat, so that gets a moment to resume.
+        engine.database.transact(lambda connection: None, writing=True)
+        time.sleep(2 * BEAT_SECONDS)
     return engine.database.transact(lambda c: jobs.take(c, taker, job_id), writing=True)
 
 
@@ -74,8 +78,8 @@ def run_here(engine: Engine, store: Store, task: Task[T], progress: Progress) ->
 
 
 def _keep_reserved(scope: Scope, job_id: str, taker: Taker) -> bool:
-    row, until = jobs.by_id(scope, job_id), times.now() + jobs.LEASE
-    return bool(row and jobs.update_held(scope.connection, row, taker.holder, held_until=until))
+    row = jobs.by_id(scope, job_id)
+    return bool(row and jobs.update_held(scope.connection, row, taker.holder))
 
 
 def cancel(scope: Scope, job_id: str) -> None:
@@ -106,6 +110,8 @@ def perform(run: Run, task: Task[T]) -> T:
 def end(run: Run, state: str, **values: Any) -> None:
     with suppress(StoreError):  # The lease then runs out, and the job is done again.
         run.save(state=state, finished_at=times.now(), arguments="{}", **values)
+        if run.is_held:
+            uploads.discard_those_of(run.engine.database, run.row)
         run.engine.database.transact(lambda c: jobs.prune(c, run.row.user_id), writing=True)
 
 

@@ -30,7 +30,7 @@ def scrub(engine: Engine, store: Store) -> str | None:
     try:
         if not (rows := store.read(pending)):
             return None
-        if not engine.is_serving:
+        if not engine.is_serving(store.user):
             _scrub_here(engine, store, rows[0])
         engine.work_queued.set()
         deadline = time.monotonic() + PATIENCE_SECONDS

@@ -50,7 +50,8 @@ class Import:
             paths = [Path(each) for each in self.paths]
             if document := dump_among(paths):
                 report = import_dump(run.store, document, dry_run=False)
-                seal(run.store, run.progress)
+                # The dump has brought the user's epoch with it.
+                seal(run.engine.store(run.store.user).until_erased(), run.progress)
                 return report
             report = _stored(run, paths)
             seal(run.store, run.progress)
@@ -71,8 +72,6 @@ def _stored(run: Run, paths: Sequence[Path]) -> ImportReport:
         report = store()
     except UnreadableHistory as error:
         raise UnreadableHistory(uploads.without_place(str(error), folder)) from None
-    finally:
-        uploads.discard(folder)
     return replace(report, problems=[uploads.without_place(p, folder) for p in report.problems])
 
 
@@ -107,7 +106,9 @@ class Consolidate:
         from anamnesis.jobs.consolidation import consolidate
 
         seal(run.store, run.progress)
-        return consolidate(run.engine, run.store, run.meter, dry_run=False)
+        # Upkeep that a write has queued names no provider, and so uses none.
+        meter = run.meter if run.row.providers else None
+        return consolidate(run.engine, run.store, meter, dry_run=False)
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,6 @@ def sweep(database: Database) -> None:
 def _is_arriving(folder: Path) -> bool:
     try:
         changed_at = max(each.stat().st_mtime for each in (folder, *folder.iterdir()))
-    except FileNotFoundError:
+    except OSError:
         return False
     return time.time() - changed_at < ARRIVING_SECONDS

@@ -41,11 +41,11 @@ def working(
             only_own_files=only_own_files,
         )
         threading.Thread(target=_work, args=(engine, taker, stopped), daemon=True).start()
-    engine.is_serving = True
+    engine.served.append(user)
     try:
         yield
     finally:
-        engine.is_serving = False
+        engine.served.remove(user)
         stopped.set()
 
 
@@ -59,9 +59,9 @@ def _work(engine: Engine, taker: Taker, stopped: threading.Event) -> None:
             if time.monotonic() >= next_sweep:
                 next_sweep = time.monotonic() + SWEEP_SECONDS
                 uploads.sweep(engine.database)
-        except AnamnesisError as error:
+        except Exception as error:  # A worker that died would leave every job waiting.
             if not stopped.is_set():
-                _log.warning("The worker cannot reach its jobs: %s", error)
+                _log.warning("The worker cannot reach its jobs: %s", failure_of(error)["error"])
         engine.work_queued.wait(IDLE_SECONDS)
         engine.work_queued.clear()
 

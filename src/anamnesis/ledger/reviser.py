@@ -1,6 +1,7 @@
 """Applies a command to the ledger, and commits all that follows from it in one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, TypeVar
@@ -46,7 +47,7 @@ class _Unprepared(Exception):
 @dataclass(frozen=True)
 class Reviser:
     store: Store
-    cache: LedgerCache
+    cache: Callable[[], AbstractContextManager[LedgerCache]]
     judge: Judge
     embedder: str
 
@@ -55,19 +56,21 @@ class Reviser:
         models = ModelWork(self.judge, self.embedder)
         while True:
             try:
-                with self.cache.lock:
-                    if not self.cache.is_loaded:  # The first load is too long for a write.
-                        self.store.read(lambda scope: self.cache.catch_up(scope, self.embedder))
-                    return self.store.write(partial(self._attempt, command, models))
+                with self.cache() as cache, cache.lock:
+                    if not cache.is_loaded:  # The first load is too long for a write.
+                        self.store.read(partial(cache.catch_up, embedder=self.embedder))
+                    return self.store.write(partial(self._attempt, command, cache, models))
             except _Unprepared:
                 pass
             models.run()
 
-    def _attempt(self, command: Command[T], models: ModelWork, write: Write) -> T:
+    def _attempt(
+        self, command: Command[T], cache: LedgerCache, models: ModelWork, write: Write
+    ) -> T:
         write.use_embedder(self.embedder)
-        self.cache.catch_up(write, self.embedder)
-        verdicts = _Verdicts(write, self.cache.ledger, models)
-        fold = Fold(self.cache.ledger, self.cache.candidates, verdicts)
+        cache.catch_up(write, self.embedder)
+        verdicts = _Verdicts(write, cache.ledger, models)
+        fold = Fold(cache.ledger, cache.candidates, verdicts)
         result = command.apply(Edit(write, fold, models, self.embedder))
         if models.is_pending:
             raise _Unprepared

@@ -11,11 +11,11 @@ from anamnesis.models.encoder import encoder
 from anamnesis.models.language import is_foreign
 from anamnesis.models.runtime import Floats
 from anamnesis.privacy.secrets import holds_secret
-from anamnesis.reading import wording
+from anamnesis.reading import widening, wording
 from anamnesis.reading.reader import Reading
 from anamnesis.reading.relations import is_denied
 from anamnesis.reading.role_play import in_role_play
-from anamnesis.reading.spans import Clause, describe, find_clauses
+from anamnesis.reading.spans import Clause, Found, describe, find_clauses
 from anamnesis.reading.windows import READ_CHARACTERS, Window, windows, without_code
 from anamnesis.records import Message
 from anamnesis.text import ERASED, FIRST_PERSON
@@ -42,6 +42,15 @@ class _Seen:
     messages: Sequence[Message]
     window: Window
     states: Floats
+
+    @property
+    def stretch(self) -> widening.Stretch:
+        return widening.Stretch(self.messages[-1].text, self.window.words, self.window.ranges[-1])
+
+    def clause(self, words: range) -> Clause:
+        *earlier, own = self.window.ranges
+        before = [*earlier, range(own.start, words.start)]
+        return describe(encoder("reader").heads, self.states, words, before)
 
     def span(self, words: range) -> Span:
         turn, start, end = self.window.place(words)
@@ -105,23 +114,43 @@ def label(message: Message, start: int, end: int) -> Statement:
     statement = Statement(start, end, alone.text, "beliefs", 1.0)
     if window := next(windows([alone]), None):
         seen = _Seen([alone], window, next(_encoded([window])))
-        clause = describe(encoder("reader").heads, seen.states, window.ranges[-1], [])
-        statement = _labelled(statement, seen, clause)
+        statement = _labelled(statement, seen, seen.clause(window.ranges[-1]))
     return replace(statement, stated=stated_date(alone.text, message.at))
 
 
 def _statements(seen: _Seen) -> tuple[list[Statement], float]:
     """With the confidence of the likeliest clause, even if that was too low to keep."""
-    heads, ranges = encoder("reader").heads, seen.window.ranges
-    found = list(find_clauses(heads, seen.states, ranges[-1]))
-    statements = []
-    for words, confidence in sorted(found, key=lambda each: each[0].start):
-        if confidence >= heads["threshold"][0]:
-            earlier = [*ranges[:-1], range(ranges[-1].start, words.start)]
-            clause = describe(heads, seen.states, words, earlier)
-            if statement := _statement(seen, clause, confidence):
-                statements.append(statement)
-    return statements, max((confidence for _, confidence in found), default=0.0)
+    heads = encoder("reader").heads
+    found = list(find_clauses(heads, seen.states, seen.window.ranges[-1]))
+    kept = [each for each in found if each.confidence >= heads["threshold"][0]]
+    clauses = _clauses(seen, sorted(kept, key=lambda each: each.words.start))
+    statements = (_statement(seen, clause, confidence) for clause, confidence in clauses)
+    chance = max((each.confidence for each in found), default=0.0)
+    return [each for each in statements if each], chance
+
+
+def _clauses(seen: _Seen, found: Sequence[Found]) -> list[tuple[Clause, float]]:
+    """Each is joined to the one before it, or widened, until it can stand alone."""
+    stretch = seen.stretch
+    clauses: list[tuple[Clause, float]] = []
+    for each in found:
+        clause = seen.clause(widening.with_sure_edges(stretch, each))
+        if clauses and widening.continues(stretch, clauses[-1][0], clause):
+            earlier, confidence = clauses.pop()
+            words = range(earlier.words.start, max(earlier.words.stop, clause.words.stop))
+            clauses.append((replace(earlier, words=words), max(confidence, each.confidence)))
+            continue
+        is_loose = widening.points_back(stretch, clause)
+        if is_loose and not clause.is_answer:
+            words = widening.with_what_it_points_at(stretch, clause.words)
+            if words != clause.words:
+                clause, is_loose = replace(clause, words=words, lead="", referent=None), False
+        # What opens a reply, and names nothing itself, leans on the question.
+        is_loose |= widening.has_no_subject(stretch, clause)
+        if is_loose and clause.words.start - stretch.among.start <= widening.NEAR:
+            clause = replace(clause, is_answer=True)
+        clauses.append((clause, each.confidence))
+    return clauses
 
 
 def _statement(seen: _Seen, clause: Clause, confidence: float) -> Statement | None:

@@ -23,6 +23,8 @@ LEAST_SEED = 0.25
 """No clause whose likeliest word is below this could reach a useful threshold."""
 FALL = 0.4
 """Below this share of the seed's chance, a word begins to count as outside the clause."""
+CLEAR_REFERENT = 0.0
+"""A wrong name puts words in the person's mouth, so it must beat none by this many logits."""
 LIKELY = 0.5
 
 
@@ -43,8 +45,18 @@ class Clause:
     object: range | None
 
 
-def find_clauses(heads: Heads, states: Floats, among: range) -> Iterator[tuple[range, float]]:
-    """Each run of words that states one fact, with the model's confidence in it.
+@dataclass(frozen=True)
+class Found:
+    """A run of words that states one fact, with the model's confidence in it and its edges."""
+
+    words: range
+    confidence: float
+    is_start_sure: bool
+    is_end_sure: bool
+
+
+def find_clauses(heads: Heads, states: Floats, among: range) -> Iterator[Found]:
+    """The likeliest first.
 
     A clause grows from its likeliest word, by heads that were trained only inside clauses.
     Doubt about a fact therefore lowers its confidence, and does not cut it short.
@@ -60,7 +72,12 @@ def find_clauses(heads: Heads, states: Floats, among: range) -> Iterator[tuple[r
             after = _reach(chances[seed:, LAST], chances[seed:, INSIDE], is_free[seed:])
             words = range(seed - before, seed + after + 1)
             is_free[words] = False
-            yield words, float(chances[words, INSIDE].mean())
+            yield Found(
+                words,
+                confidence=float(chances[words, INSIDE].mean()),
+                is_start_sure=bool(chances[words[0], FIRST] >= LIKELY),
+                is_end_sure=bool(chances[words[-1], LAST] >= LIKELY),
+            )
 
 
 def _reach(is_edge: Floats, is_inside: Floats, is_free: NDArray[np.bool_]) -> int:
@@ -93,7 +110,7 @@ def describe(heads: Heads, states: Floats, words: range, earlier: Sequence[range
     anchor = words.start if pronoun is None else pronoun
     nearness = heads["distance.weight"][distances(anchor, len(states)), 0]
     asking = np.concatenate([mean, states[anchor]])
-    referent = _point(heads, "referent", states, asking, earlier, nearness)
+    referent = _point(heads, "referent", states, asking, earlier, nearness, CLEAR_REFERENT)
 
     cited = [words, referent] if referent else [words]
     subject = _point(heads, "subject", states, summary, cited)
@@ -120,6 +137,7 @@ def _point(
     summary: Floats,
     among: Sequence[range],
     nearness: Floats | float = 0,
+    least: float = 0,
 ) -> range | None:
     """The likeliest few words within one of the runs. None, which scores 0, may be likelier."""
     starts, ends = (
@@ -127,7 +145,7 @@ def _point(
         + nearness
         for edge in ("start", "end")
     )
-    best, found = 0.0, None
+    best, found = least, None
     for run in among:
         for first in run:
             reach = ends[first : min(first + NAME_WORDS, run.stop)]

@@ -37,7 +37,7 @@ _DEPENDENT = re.compile(
 _LOOSE_START = re.compile(r"(?:[\s,;:.!?)*>–—]|-(?!-?\w)|(?:and|but|so|also|plus)\b(?!-))+", re.I)
 _LOOSE_END = re.compile(r"(?:,? (?:and|but|or|because)|, (?:as|since|so|which|who))$")
 _PAIRS = {"(": ")", "“": "”", "‘": "’", '"': '"', "'": "'"}
-_QUESTION = re.compile(r"[^\s.!?:*#>-][^.!?:\n]{0,260}\?")
+_QUESTION = re.compile(r"[^\s.!?:*#>\"”-][^.!?:\n]{0,260}\?")
 
 
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:

@@ -1,12 +1,13 @@
 """The only statements that destroy what a person said."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 from anamnesis.claims import Span
 from anamnesis.records import Message
 from anamnesis.store import jobs, ledger, schema, segments, tombstones
 from anamnesis.store.messages import NOTES
+from anamnesis.store.messages import titles as titles_of
 from anamnesis.store.schema import beliefs, conversations, messages
 from anamnesis.store.scope import Write, chunks
 from anamnesis.vocabulary import PERSON
@@ -59,7 +60,7 @@ def erase_withdrawn(write: Write, blanks: Sequence[Span]) -> None:
         erase_claims(write, doomed)
 
 
-def rewrite(write: Write, changed: Iterable[Message], titles: Mapping[str, str]) -> None:
+def rewrite(write: Write, changed: Sequence[Message], titles: Mapping[str, str]) -> None:
     for each in changed:
         write.update(
             messages,
@@ -68,8 +69,12 @@ def rewrite(write: Write, changed: Iterable[Message], titles: Mapping[str, str])
             attachments=each.attachments,
             labels=None,
         )
-    for name, title in titles.items():
+    held = titles_of(write, titles)
+    retitled = {name: title for name, title in titles.items() if title != held.get(name)}
+    for name, title in retitled.items():
         write.update(conversations, conversations.c.id == name, title=title)
+    if changed or retitled:
+        _rewritten(write)
 
 
 def erase_messages(write: Write, ids: Collection[str]) -> None:
@@ -102,16 +107,18 @@ def erase_messages(write: Write, ids: Collection[str]) -> None:
 
 def _rewritten(write: Write) -> None:
     jobs.ensure_scrub(write)
+    jobs.forget_problems(write)
     write.update(schema.replies, body=None)
     write.set_counters(rewrite_revision=write.revision)
 
 
 def erase_user(write: Write) -> None:
+    # The jobs go first: a running one writes its row every second, and would win each conflict.
     for table in (
-        schema.audit, schema.links, schema.verdicts, beliefs, schema.claims, schema.salience,
-        schema.identity_files, schema.concepts, schema.leases, schema.credentials,
-        schema.replies, schema.decisions, schema.changes, schema.jobs, schema.spending,
-        schema.segments, schema.postings, schema.cells,
+        schema.jobs, schema.audit, schema.links, schema.verdicts, beliefs, schema.claims,
+        schema.salience, schema.identity_files, schema.concepts, schema.leases, schema.credentials,
+        schema.replies, schema.decisions, schema.changes, schema.spending, schema.segments,
+        schema.postings, schema.cells,
     ):  # fmt: skip
         write.delete(table)
     erase_messages(write, write.run(write.select(messages, messages.c.id)).scalars().all())

@@ -1,5 +1,6 @@
 """The queue of jobs. Its rows change outside a user's writes, so they have no audit."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -29,7 +30,7 @@ class Taker:
 
     holder: str
     machine: str
-    reader: str
+    providers: str
     user_id: str | None = None
     only_own_files: bool = False
 
@@ -67,6 +68,15 @@ def ensure_scrub(write: Write) -> None:
         add(write, "scrub", created_at=write.now)
 
 
+def forget_problems(write: Write) -> None:
+    """A report's problems and an error can name a conversation, which may now be erased."""
+    for row in write.run(write.select(jobs).where(jobs.c.kind != "scrub")).all():
+        report = row.report and json.dumps(json.loads(row.report) | {"problems": []})
+        error = row.error and "It failed, and an erasure has since removed the details."
+        if (report, error) != (row.report, row.error):
+            write.update(jobs, jobs.c.id == row.id, report=report, error=error)
+
+
 def listed(scope: Scope, limit: int) -> list[AnyRow]:
     newest_first = scope.select(jobs).order_by(jobs.c.created_at.desc(), jobs.c.id)
     return list(scope.run(newest_first.limit(limit)))
@@ -81,6 +91,10 @@ def open_scrubs(connection: Connection) -> list[AnyRow]:
     return list(connection.execute(select(jobs).where(_IS_OPEN, jobs.c.kind == "scrub")))
 
 
+def open_imports(scope: Scope) -> list[AnyRow]:
+    return list(scope.run(scope.select(jobs).where(_IS_OPEN, jobs.c.kind == "import")))
+
+
 def open_arguments(connection: Connection, kind: JobKind) -> list[str]:
     query = select(jobs.c.arguments).where(_IS_OPEN, jobs.c.kind == kind)
     return list(connection.execute(query).scalars())
@@ -90,6 +104,7 @@ def _takeable(taker: Taker, now: datetime) -> list[Condition]:
     other = jobs.alias()
     is_busy = exists().where(
         other.c.user_id == jobs.c.user_id,
+        other.c.id != jobs.c.id,
         other.c.state == "running",
         other.c.kind != "scrub",
         other.c.held_until > now,
@@ -102,8 +117,8 @@ def _takeable(taker: Taker, now: datetime) -> list[Condition]:
         # A scrub is of the whole store, and an erasure must not wait for an import.
         (jobs.c.kind == "scrub") | ~is_busy,
         jobs.c.machine.is_(None) | (jobs.c.machine == taker.machine),
-        # Messages go to no provider but the one that was named when the job was started.
-        jobs.c.reader.is_(None) | (jobs.c.reader == taker.reader),
+        # Messages go to no provider but those that were named when the job was started.
+        jobs.c.providers.is_(None) | (jobs.c.providers == taker.providers),
     ]
     if taker.user_id:
         conditions.append(jobs.c.user_id == taker.user_id)
@@ -137,7 +152,8 @@ def update(connection: Connection, row: AnyRow, *conditions: Condition, **values
 
 
 def update_held(connection: Connection, row: AnyRow, by: str, **values: Any) -> bool:
-    """False also if another has taken it over."""
+    """It also renews the lease. False if the job has ended, is gone, or has been taken over."""
+    values.setdefault("held_until", times.now() + LEASE)
     return update(connection, row, jobs.c.holder == by, **values)
 
 

@@ -25,6 +25,10 @@ def hold(write: Write, name: str, length: timedelta) -> None:
     write.insert(leases, [{"name": name, "until": times.now() + length}])
 
 
+def is_named(scope: Scope) -> bool:
+    return bool(scope.count(users, users.c.name.is_not(None)))
+
+
 def user_names(connection: Connection) -> list[str]:
     query = select(users.c.name).where(users.c.name.is_not(None)).order_by(users.c.user_id)
     return list(connection.execute(query).scalars())

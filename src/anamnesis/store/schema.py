@@ -337,7 +337,9 @@ jobs = Table(
     _required("arguments"),  # JSON: the fields of its task.
     _required("epoch", BigInteger),  # The user's, when it was queued.
     Column("machine", Text),  # Where its files are, until they are stored.
-    Column("reader", Text),  # Which reader a worker must have to take it.
+    Column(
+        "providers", Text
+    ),  # The reader and judge that a worker must have. None if it needs none.
     _required("created_at", Moment),
     _required("due_at", Moment),
     Column("finished_at", Moment),

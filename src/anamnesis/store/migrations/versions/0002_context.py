@@ -74,7 +74,7 @@ def _jobs() -> None:
         *(_required(name, sa.BigInteger) for name in ("epoch", "attempts", "done")),
         *(_required(name, Moment) for name in ("created_at", "due_at")),
         *(sa.Column(name, Moment()) for name in ("finished_at", "held_until")),
-        *(sa.Column(name, sa.Text()) for name in ("machine", "reader", "holder", "stage")),
+        *(sa.Column(name, sa.Text()) for name in ("machine", "providers", "holder", "stage")),
         *(sa.Column(name, sa.Text()) for name in ("usage", "report", "failure", "error")),
         sa.Column("total", sa.BigInteger()),
     )
