@@ -49,10 +49,10 @@ def test_a_change_to_one_part_does_not_end_the_rest(local):
     assert local.why(both.id).belief.valid_to is None
 
 
-def test_the_judge_sees_what_else_was_said_of_the_person_up_to_other_claims():
-    text = "I keep bees. I was mad about Oslo once, but I hate the cold. What now?"
+def test_the_judge_sees_a_change_beside_a_claim_up_to_other_claims():
+    text = "I keep bees. I used to be mad about Oslo, but I hate the cold. Can I ski?"
     start = text.index("I hate")
-    assert aside_of(text, (start, start + 15), [(0, 11)]) == "I was mad about Oslo once, but"
+    assert aside_of(text, (start, start + 15), [(0, 11)]) == "I used to be mad about Oslo, but"
 
 
 def test_a_released_store_is_read_again_only_when_asked_and_keeps_its_ids(tmp_path):

@@ -10,14 +10,16 @@ from training import graphs, heads, judge, reader
 from training.fitting import CHECKPOINTS
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="the folder that holds coding-prompts.jsonl")
+parser.add_argument(
+    "data", type=Path, help="the folder that holds coding-prompts.jsonl and statements.txt"
+)
 parser.add_argument("part", nargs="?", choices=["graphs", "reader", *EMBEDDERS, "judge"])
 given = parser.parse_args()
 
 # The judge comes last, since it learns from what the reader draws and the heads propose.
 parts = {"graphs": graphs.main, "reader": partial(reader.main, given.data)}
 parts |= {name: partial(heads.main, name) for name in EMBEDDERS}
-parts["judge"] = judge.main
+parts["judge"] = partial(judge.main, given.data)
 for name in [given.part] if given.part else parts:
     print(f"== {name}", flush=True)
     parts[name]()

@@ -22,7 +22,7 @@ def _bar(name: str, wanted: Floats, unwanted: Floats, allowed: float, least: flo
 
 
 def _for_rulings() -> dict[str, float]:
-    pairs = pairs_in("judge", "judge-hard", "changes", held_out=True)
+    pairs = pairs_in("judge", "judge-hard", "changes", "changes-again", held_out=True)
     chances = compare([(earlier, later, "") for earlier, later, _ in pairs])
     labels = np.array([label for *_, label in pairs])
     print(f"accuracy {np.mean(chances.argmax(1) == labels):.3f} on {len(labels)} pairs")

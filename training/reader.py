@@ -20,7 +20,9 @@ from training.reader_loss import loss_of, new_heads
 from training.reader_targets import Example, examples_of
 from training.variations import bare_statements, hastily, varied
 
-THRESHOLDS = np.arange(0.3, 0.76, 0.05)
+THRESHOLDS = np.arange(0.4, 0.76, 0.05)
+"""Below the first, real chats gave more junk and few more facts."""
+PRECISION = 0.88
 MINED = 0.35
 REPEATED = 650
 """Earlier examples in each pass of the last stage, so that nothing is unlearned."""
@@ -97,18 +99,18 @@ def _on_errors(model: Deberta, heads: nn.ModuleDict, data: Path) -> None:
 
 
 def _choose_threshold() -> float:
-    """The confidence with the best F1 on held-out lives."""
+    """The lowest confidence at which held-out lives are read with enough precision."""
     lives = lives_for(held_out=True)
     drawn = [each for life in lives for each in drawn_from(life)]
     total = sum(1 for life in lives for chat in life for _ in claims_in(chat))
-    scores = {}
     for threshold in THRESHOLDS:
         kept = [each for each in drawn if each.statement.confidence >= threshold]
         precision = np.mean([bool(each.marks) for each in kept])
         recall = sum(len(each.marks) for each in kept) / total
-        scores[threshold] = 2 * precision * recall / (precision + recall)
         print(f"threshold {threshold:.2f}: precision {precision:.3f}, recall {recall:.3f}")
-    return float(max(scores, key=scores.__getitem__))
+        if precision >= PRECISION:
+            break
+    return float(threshold)
 
 
 def main(data: Path) -> None:

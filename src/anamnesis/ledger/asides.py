@@ -3,15 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from anamnesis.text import ERASED, FIRST_PERSON
+from anamnesis.text import ERASED
 
 REACH = 140
 """Characters on each side of the quote."""
-LEAST_WORDS = 3
+# Any other remark made the judge worse, so only those that may tell of a change are shown.
+_TELLS_OF_CHANGE = re.compile(
+    r"\b(?:used to|no longer|any ?more|gave up|given up|stopped|quit|instead|switched|went off)\b",
+    re.IGNORECASE,
+)
 
 
 def aside_of(text: str, quote: tuple[int, int], others: Iterable[tuple[int, int]]) -> str:
-    """The sentences about the person next to a quote, up to the quotes of any other claims."""
+    """What tells of a change next to a quote, up to the quotes of any other claims."""
     start, end = quote
     first, last = max(start - REACH, 0), end + REACH
     for other_start, other_end in others:
@@ -20,7 +24,5 @@ def aside_of(text: str, quote: tuple[int, int], others: Iterable[tuple[int, int]
         elif other_start >= end:
             last = min(last, other_start)
     pieces = re.split(r"[.!?\n]+", f"{text[first:start]}\n{text[end:last]}")
-    kept = (
-        each.strip(" ,;") for each in pieces if FIRST_PERSON.search(each) and ERASED not in each
-    )
-    return ". ".join(each for each in kept if len(each.split()) >= LEAST_WORDS)
+    kept = (each for each in pieces if _TELLS_OF_CHANGE.search(each) and ERASED not in each)
+    return ". ".join(each.strip(" ,;") for each in kept)

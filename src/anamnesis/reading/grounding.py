@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from anamnesis.claims import Span, Statement
+from anamnesis.dates import without_resolved_dates
 from anamnesis.models.language import is_foreign
 from anamnesis.models.pairs import are_supported
 from anamnesis.reading.windows import without_code
@@ -24,13 +25,13 @@ MOST_CITED = 3
 STEM_LETTERS = 4
 """Words that begin alike count as one, in place of a stemmer for each language."""
 LEAST_SHARED = 0.3
-"""Of a wording in another language. Pronouns and helping verbs are among its words."""
+"""Of the letters of a wording in another language, so that short helping words count for less."""
 
 _SENTENCE = re.compile(rf"[^\s.!?。！？](?:[^.!?。！？\n]|[.!?](?=\w)){{0,{REACH}}}[.!?。！？]?")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|nothing|cannot|without|nor|neither|nicht|nichts|nie|kein\w*|ohne|nunca"
     r"|ni|sin|nada|não|nao|sem|nem|ne|pas|jamais|sans|aucune?|non|mai|niet|geen|не|нет)\b"
-    r"|n['’]t\b|\bn['’]|[不没無无别未]|ない|ません|なく|なかっ",
+    r"|n['’]t\b|\bn['’]|[不没無无别未]|ない|なし|ません|なく|なかっ",
     re.IGNORECASE,
 )
 
@@ -67,7 +68,7 @@ def grounded(proposals: Sequence[Proposal]) -> list[Statement | None]:
         # The judge goes by `english`, so there it could say what the checked text does not.
         results.append(replace(leaning, english=None))
         if _plain(statement.text) != _plain(proposal.message.text):
-            doubtful[number] = asked, said, statement.text
+            doubtful[number] = asked, said, without_resolved_dates(statement.text)
     for number, follows in zip(doubtful, are_supported(list(doubtful.values())), strict=True):
         if not follows:
             results[number] = None
@@ -124,8 +125,9 @@ def _leaned_on(proposal: Proposal, own: str) -> list[_Sentence]:
 
 
 def _keeps_the_words(statement: Statement, source: str) -> bool:
-    stems = _stems(statement.text)
-    if len(stems & _stems(source)) < LEAST_SHARED * len(stems):
+    words, said = telling_words(statement.text), _stems(source)
+    shared = (word for word in words if word[:STEM_LETTERS] in said)
+    if sum(map(len, shared)) < LEAST_SHARED * sum(map(len, words)):
         return False
     # A year may have been worked out from the date of the message.
     numbers = {each for each in re.findall(r"\d+", statement.text) if len(each) != 4}
