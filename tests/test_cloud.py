@@ -38,13 +38,12 @@ def test_cockroachs_migration_can_be_repeated_and_indexes_vectors_by_user():
         dialect=COCKROACH, opts={"as_sql": True, "output_buffer": written}
     )
     with Operations.context(context):
-        for step in ScriptDirectory(migrations.__path__[0]).walk_revisions():
+        for step in reversed(list(ScriptDirectory(migrations.__path__[0]).walk_revisions())):
             step.module.upgrade()
     statements = [each.strip() for each in written.getvalue().split(";") if each.strip()]
-    assert all(
-        re.match(r"CREATE (TABLE|(UNIQUE |VECTOR )?INDEX) IF NOT EXISTS", s) for s in statements
-    )
-    assert statements[-1].endswith("ON passages (user_id, embedding vector_ip_ops)")
+    creating = r"CREATE (TABLE|(UNIQUE |VECTOR )?INDEX)|ALTER TABLE \w+ ADD COLUMN"
+    assert all(re.match(rf"({creating}) IF NOT EXISTS", each) for each in statements)
+    assert any(s.endswith("ON passages (user_id, embedding vector_ip_ops)") for s in statements)
     assert "embedding VECTOR(384) NOT NULL" in written.getvalue()
     assert "SERIAL" not in written.getvalue()
 

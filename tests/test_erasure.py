@@ -107,7 +107,7 @@ def test_a_triple_goes_with_the_mention_that_gave_it(db, memory):
 
 
 def test_beliefs_that_share_a_quote_go_together_and_are_counted(local):
-    said = local.add_message("Vegan in Tartu", read=False).text
+    said = local.add_message("I'm a vegan living in Tartu", read=False).text
     read_as(local, claim(said, "I am a vegan"), claim(said, "I live in Tartu"))
     assert (local.erase(local.beliefs()[0].id).beliefs, local.beliefs()) == (2, [])
 

@@ -59,10 +59,10 @@ def test_watching_runs_a_job_that_no_worker_has_and_raises_its_failure(tmp_path,
     job = local.jobs.start("import", history(tmp_path))
     assert (job.state, local.stats().messages) == ("queued", 0)
     assert local.jobs.watch(job.id).report.new_beliefs == 1
-    (tmp_path / "bad.json").write_text("[1, 2")
+    (tmp_path / "bad.json").write_text('{"a": 1}')
     job = local.jobs.start("import", tmp_path / "bad.json")
     for _ in range(2):
-        with pytest.raises(UnreadableHistory, match="truncated"):
+        with pytest.raises(UnreadableHistory, match="known format"):
             local.jobs.watch(job.id)
     assert local.jobs.get(job.id).state == "failed"
 

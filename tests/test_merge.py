@@ -63,7 +63,9 @@ def test_an_erasure_there_spares_other_words_under_the_same_name_here(tmp_path, 
 
 
 def test_words_that_were_erased_there_are_scrubbed_here_though_unread(tmp_path, file_db, local):
-    path = write_lines(tmp_path / "h.jsonl", [line("I keep axolotls. What do they eat?")])
+    path = write_lines(
+        tmp_path / "h.jsonl", [line("I keep axolotls. What is a good name?", id="1")]
+    )
     local.import_history(path, read=False)
     with Memory(tmp_path / "other.db") as other:
         other.import_history(path)

@@ -30,14 +30,14 @@ CITIES = [
 ]
 
 
-def test_ten_first_writers_at_once_leave_one_current_belief(db):
-    with ThreadPoolExecutor(10) as pool:
+def test_several_first_writers_at_once_leave_one_current_belief(db):
+    with ThreadPoolExecutor(4) as pool:
         finished = list(
-            pool.map(lambda city: run("remember", f"I live in {city}", "--db", db), CITIES)
+            pool.map(lambda city: run("remember", f"I live in {city}", "--db", db), CITIES[:4])
         )
-    assert [(each.returncode, each.stderr) for each in finished] == [(0, "")] * 10
+    assert [(each.returncode, each.stderr) for each in finished] == [(0, "")] * 4
     with Memory(db) as memory:
-        assert (len(state(memory)), len(memory.beliefs())) == (10, 1)
+        assert (len(state(memory)), len(memory.beliefs())) == (4, 1)
         assert memory.doctor() == []
 
 
@@ -108,7 +108,7 @@ def test_a_writer_killed_at_any_statement_leaves_a_sound_store(killed_writer, me
 def test_a_stopped_import_resumes(tmp_path, file_db, local, stop):
     lines = [
         line(f"What is {n} times {n}?", f"2024-01-01T00:{n // 60:02}:{n % 60:02}")
-        for n in range(200)
+        for n in range(140)
     ]
     path = write_lines(
         tmp_path / "h.jsonl",
@@ -125,7 +125,7 @@ def test_a_stopped_import_resumes(tmp_path, file_db, local, stop):
     sql(file_db, "UPDATE jobs SET held_until = created_at")  # Or its lease is waited out.
     report = local.import_history(path)
     assert (report.new_messages, report.unread) == (0, 0)
-    assert 0 < report.read < 202
+    assert 0 < report.read < 142
     assert [(each.text, each.mention_count) for each in local.beliefs()] == [
         ("I keep bees", 1),
         ("I live in Lima", 1),

@@ -144,7 +144,11 @@ def test_a_server_without_schemas_is_asked_for_plain_json(provider):
     refusal = Fails(400, "This response_format type is unavailable now")
     provider.answer = lambda request: refusal if "json_schema" in str(request) else Says({})
     llm = Llm(endpoint("openai:m", provider.url))
-    assert [llm.json(PROMPT, Meter()), llm.json(PROMPT), len(provider.requests)] == [{}, {}, 3]
+    assert [llm.json(PROMPT, Meter()), llm.json(PROMPT, Meter()), len(provider.requests)] == [
+        {},
+        {},
+        3,
+    ]
 
 
 def test_a_prompt_that_the_server_cut_is_noticed(provider):
@@ -176,7 +180,7 @@ def test_bedrock(provider):
     with Stubber(llm.api.client) as stub:
         stub.add_client_error("converse", "ThrottlingException")
         stub.add_response("converse", _conversed("{}"), plain | {"outputConfig": ANY})
-        assert (llm.json(PROMPT, Meter()), llm.meter.usage.input_tokens) == ({}, 9)
+        assert (llm.json(PROMPT, meter := Meter()), meter.usage.input_tokens) == ({}, 9)
 
         stub.add_client_error("converse", "ValidationException", "no support for outputConfig")
         stub.add_response("converse", _conversed("[]"), plain)

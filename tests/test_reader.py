@@ -179,7 +179,8 @@ def test_erasing_a_name_takes_the_beliefs_that_repeat_it(memory, db):
 
 
 def test_a_very_long_message_is_read_up_to_a_stated_limit(local, tmp_path):
-    long = f"I keep bees. {'The river runs on. ' * 3_000}I play the oboe."
+    log = "INFO step done in 4 ms\n" * 2_500
+    long = f"I keep bees. Why does this job fail?\n{log}I play the oboe."
     report = local.import_history(write_lines(tmp_path / "h.jsonl", [line(long)]))
     assert "longer than 50,000 characters" in report.problems[0]
     assert (texts(local.beliefs()), report.unread) == (["I keep bees"], 0)

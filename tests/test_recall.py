@@ -112,7 +112,7 @@ def test_an_ended_belief_is_never_recalled_and_a_disputed_one_is_marked(memory):
 
 
 def test_beliefs_age_by_their_kind_and_a_mention_refreshes_them(local):
-    project = "I'm preparing for my driving test next month"
+    project = "I'm preparing for my driving test"
     local.remember(ALLERGY, ago(1500))
     local.remember(project, ago(1500))
     assert texts(local.review().stale) == [project]

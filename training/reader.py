@@ -16,6 +16,7 @@ from training.examples import is_held_out
 from training.fitting import adapted_deberta, fit, ship_adapter, staged
 from training.lives import drawn_from, lives_for
 from training.marks import Chat, MarkedTurn, claims_in, marked_messages
+from training.reader_labels import refit
 from training.reader_loss import loss_of, new_heads
 from training.reader_targets import Example, examples_of
 from training.variations import bare_statements, hastily, varied
@@ -23,6 +24,8 @@ from training.variations import bare_statements, hastily, varied
 THRESHOLDS = np.arange(0.4, 0.76, 0.05)
 """Below the first, real chats gave more junk and few more facts."""
 PRECISION = 0.88
+SHORT = 220
+"""Characters. Longer messages take more time, and hold few more triples."""
 MINED = 0.35
 REPEATED = 650
 """Earlier examples in each pass of the last stage, so that nothing is unlearned."""
@@ -98,6 +101,12 @@ def _on_errors(model: Deberta, heads: nn.ModuleDict, data: Path) -> None:
     _train(model, heads, epochs, 4e-4)
 
 
+def _on_labels(model: Deberta, heads: nn.ModuleDict) -> None:
+    ship_adapter("reader", (model, heads), {})
+    marked = (each for each in _messages() if each.marks and len(each.text) <= SHORT)
+    refit(heads, [example for example in _alone(marked) if example.targets])
+
+
 def _choose_threshold() -> float:
     """The lowest confidence at which held-out lives are read with enough precision."""
     lives = lives_for(held_out=True)
@@ -118,5 +127,6 @@ def main(data: Path) -> None:
     staged("reader-messages", modules, partial(_on_messages, *modules))
     staged("reader-chats", modules, partial(_on_chats, *modules, data))
     staged("reader-errors", modules, partial(_on_errors, *modules, data))
+    staged("reader-labels", modules, partial(_on_labels, *modules))
     ship_adapter("reader", modules, {"threshold": THRESHOLDS[0]})
     ship_adapter("reader", modules, {"threshold": _choose_threshold()})

@@ -52,7 +52,7 @@ def loss_of(model: Deberta, heads: nn.ModuleDict, batch: list[Example]) -> Tenso
         inside = torch.zeros(len(states))
         for target in example.targets:
             inside[target.words] = 1
-            loss = loss + _edge_loss(logits, target) + _label_loss(heads, states, target)
+            loss = loss + _edge_loss(logits, target) + label_loss(heads, states, target)
         read = [word for run in example.read for word in run]
         loss = loss + WORD_WEIGHT * _yes_or_no(logits[read, INSIDE], inside[read])
     return loss / 100
@@ -69,7 +69,7 @@ def _edge_loss(logits: Tensor, target: Target) -> Tensor:
     return (first + last) * (EDGE_WEIGHT if target.mark.is_whole else EDGE_WEIGHT / 5)
 
 
-def _label_loss(heads: nn.ModuleDict, states: Tensor, target: Target) -> Tensor:
+def label_loss(heads: nn.ModuleDict, states: Tensor, target: Target) -> Tensor:
     mark, words = target.mark, target.words
     loss = torch.zeros(())
     if mark.dimension is None:

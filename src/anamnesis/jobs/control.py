@@ -60,14 +60,19 @@ class Jobs:
         """Waits until the job is done, or raises its error. With no worker, it runs the job."""
         engine, user = self._engine, self._store.user
         taker, shown = running.new_taker(engine), None
-        while (row := self._row(job_id)).state in ("queued", "running"):
-            if not engine.is_serving(user) and (taken := running.take(engine, taker, row.id)):
+        while True:
+            row = self._row(job_id)
+            is_open = row.state in ("queued", "running")
+            may_run = is_open and not engine.is_serving(user)
+            if may_run and (taken := running.take(engine, taker, row.id)):
                 running.perform(Run(engine, taken, taker.holder, user, progress), task_of(taken))
                 continue
             position = row.stage or "waiting for a worker", row.done, row.total
-            if position != shown:
+            if position != shown and (is_open or row.stage):
                 progress(*position)
                 shown = position
+            if not is_open:
+                break
             time.sleep(running.POLL_SECONDS)
         if row.state != "done":
             raise error_of(row)

@@ -14,7 +14,7 @@ from anamnesis.privacy.secrets import holds_secret
 from anamnesis.reading import widening, wording
 from anamnesis.reading.reader import Reading
 from anamnesis.reading.relations import is_denied
-from anamnesis.reading.role_play import in_role_play
+from anamnesis.reading.role_play import in_role_play, own_part
 from anamnesis.reading.spans import Clause, Found, describe, find_clauses
 from anamnesis.reading.windows import READ_CHARACTERS, Window, windows, without_code
 from anamnesis.records import Message
@@ -83,9 +83,10 @@ def read(exchanges: Sequence[Exchange]) -> list[Reading]:
     for (number, window), states in zip(pending, encoded, strict=True):
         statements, chance = _statements(_Seen(exchanges[number].messages, window, states))
         so_far = readings[number]
+        own = own_part(so_far.message.text[:READ_CHARACTERS]) if statements else 0
         readings[number] = replace(
             so_far,
-            statements=so_far.statements + statements,
+            statements=so_far.statements + [each for each in statements if each.start < own],
             chance=max(so_far.chance or 0, chance),
         )
     return readings

@@ -1,4 +1,4 @@
-"""What the person says in a game is not testimony."""
+"""What the person says in a game, or quotes as another's, is not testimony."""
 
 import re
 from collections.abc import Sequence
@@ -15,10 +15,21 @@ _ROLE_PLAY_ENDS = re.compile(
     r"(?:role-? ?play|scene|game|pretending))",
     re.IGNORECASE,
 )
+_QUOTES_ANOTHER = re.compile(
+    r"\b(?:my|our|an?) [a-z]{2,15}'s (?:bio|cv|resume|profile|essay|email|letter|message|post)"
+    r"[^.:\n]{0,30}:",
+    re.IGNORECASE,
+)
+
+
+def own_part(text: str) -> int:
+    """Where the person's own words end, if they say that what follows is someone else's."""
+    quoting = _QUOTES_ANOTHER.search(text.replace("’", "'"))
+    return quoting.end() if quoting else len(text)
 
 
 def in_role_play(earlier: Sequence[str], text: str) -> bool:
-    """The model sees one message at a time, so a game that spans turns is followed here."""
+    """The model sees only a few turns, so a game that spans more is followed here."""
     playing = False
     for turn in map(_plain, earlier):
         playing = bool(

@@ -12,10 +12,8 @@ down_revision = "0001"
 
 
 def _add_column(table: str, column: sa.Column[Any]) -> None:
-    # SQLite has no ADD COLUMN IF NOT EXISTS.
-    present = {each["name"] for each in sa.inspect(op.get_bind()).get_columns(table)}
-    if column.name not in present:
-        op.add_column(table, column)
+    # SQLite has no such clause, and needs none: it runs a migration whole or not at all.
+    op.add_column(table, column, if_not_exists=op.get_context().dialect.name != "sqlite")
 
 
 def _flag(name: str) -> sa.Column[bool]:
