@@ -11,12 +11,12 @@ import torch
 from torch import Tensor, nn
 
 from anamnesis.models.encoder import Tokens
-from anamnesis.models.pairs import INDEPENDENT, PARTLY, compare, pair_tokens, support_tokens
+from anamnesis.models.pairs import INDEPENDENT, compare, pair_tokens, support_tokens
 from training.deberta import WIDTH, Deberta
 from training.examples import Inference, inferences, is_held_out
 from training.fitting import adapted_deberta, encode, fit, ship_adapter, staged
 from training.judge_lives import Meeting, balanced, is_clear, meetings
-from training.judge_pairs import LABELS, Pair, joined_pairs, ordinary_pairs, pairs_in
+from training.judge_pairs import LABELS, Pair, ordinary_pairs, pairs_in
 from training.judge_thresholds import thresholds
 from training.statements import inferences_in
 
@@ -96,16 +96,6 @@ def _on_errors(model: Deberta, heads: nn.ModuleDict, data: Path) -> None:
     _train(model, heads, [_drawn(linked + worst) + _rulings(pairs) + supports], 3e-4)
 
 
-def _on_parts(model: Deberta, heads: nn.ModuleDict, data: Path) -> None:
-    """Few written pairs change only a part of a belief, so more are made by joining facts."""
-    shuffler = random.Random(3)
-    written = pairs_in("changes", "changes-again")
-    pairs = joined_pairs(300, shuffler) + 2 * [pair for pair in written if pair[2] == PARTLY]
-    pairs += shuffler.sample(pairs_in("changes-again"), 700) + _reminders(900, shuffler)
-    supports = _supports(shuffler.sample(inferences(), 150) + inferences_in(data, 150, shuffler))
-    _train(model, heads, [_rulings(pairs) + supports], 2.5e-4)
-
-
 def _reminders(count: int, shuffler: random.Random) -> list[Pair]:
     halves = pairs_in("changes"), pairs_in("judge", "judge-hard")
     return [pair for half in halves for pair in shuffler.sample(half, count // 2)]
@@ -119,6 +109,5 @@ def main(data: Path) -> None:
     staged("judge-statements", modules, partial(_on_statements, *modules))
     staged("judge-lives", modules, partial(_on_lives, *modules))
     staged("judge-errors", modules, partial(_on_errors, *modules, data))
-    staged("judge-parts", modules, partial(_on_parts, *modules, data))
     ship_adapter("judge", modules, {})
     ship_adapter("judge", modules, thresholds())

@@ -1,7 +1,6 @@
 """Pairs of statements for the judge, from the groups that were written for it."""
 
 import random
-from collections import defaultdict
 from itertools import chain
 
 import numpy as np
@@ -105,22 +104,3 @@ def ordinary_pairs(shuffler: random.Random) -> list[Pair]:
 def pairs_in(*folders: str, held_out: bool = False) -> list[Pair]:
     found = [group for folder in folders for group in groups(folder)]
     return written_pairs([group for group in found if is_held_out(group.earlier) == held_out])
-
-
-def joined_pairs(count: int, shuffler: random.Random) -> list[Pair]:
-    """Two facts as one statement, and a change to one of them. Where they begin alike, the second
-    is cut to what differs, as in "I keep bees and hens"."""
-    found = [g for g in groups() if g.later["R"] and not is_held_out(g.earlier)]
-    by_opening = defaultdict(list)
-    for group in found:
-        by_opening[tuple(group.earlier.split()[:2])].append(group)
-    pairs = []
-    for changed in shuffler.sample(found, count):
-        opening = tuple(changed.earlier.split()[:2])
-        alike = [each for each in by_opening[opening] if each.facet != changed.facet]
-        other = shuffler.choice(alike or [each for each in found if each.facet != changed.facet])
-        first, second = (each.earlier.rstrip(".") for each in shuffler.sample([changed, other], 2))
-        both = f"{first} and {second.split(' ', 2)[-1] if alike else second}"
-        pairs.append((both, shuffler.choice(changed.later["R"]), PARTLY))
-        pairs.append((changed.earlier, pairs[-1][1], REPLACES))
-    return pairs

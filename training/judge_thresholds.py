@@ -13,6 +13,8 @@ WRONGLY_ENDED = 0.02
 WRONGLY_MERGED = 0.002
 NEEDLESSLY_DISPUTED = 0.08
 WRONGLY_DROPPED = 0.02
+HIGHEST_SUPPORT = 0.3
+"""An LLM's real claims score lower than the held-out ones, and a higher bar dropped too many."""
 
 
 def _bar(name: str, wanted: Floats, unwanted: Floats, allowed: float, least: float) -> float:
@@ -40,7 +42,7 @@ def _for_support() -> float:
     cases = [each for each in inferences() if is_held_out(each.said)]
     chances = support([(each.asked, each.said, each.statement) for each in cases])
     follows = np.array([each.follows for each in cases])
-    threshold = min(0.5, float(np.quantile(chances[follows], WRONGLY_DROPPED)))
+    threshold = min(HIGHEST_SUPPORT, float(np.quantile(chances[follows], WRONGLY_DROPPED)))
     stopped = np.mean(chances[~follows] < threshold)
     print(f"support: threshold {threshold:.3f} stops {stopped:.3f} of what does not follow")
     return threshold

@@ -15,7 +15,8 @@ from training.fitting import fit
 from training.reader_loss import label_loss
 from training.reader_targets import Example
 
-REFITTED = ("dimension", "relation", "subject", "object")
+REFITTED = ("dimension", "relation", "object")
+"""Not the subject: fitted again, it gave other people's facts to the person."""
 EPOCHS = 5
 
 Encoded = tuple[Example, Tensor]

@@ -1,5 +1,6 @@
 """Says how a later claim bears on an earlier one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -11,6 +12,14 @@ from anamnesis.models.pairs import INDEPENDENT, PARTLY, REPLACES, SAME, compare
 from anamnesis.models.runtime import Floats
 from anamnesis.records import Verdict
 from anamnesis.vocabulary import Ruling
+
+STANDS = 0.9
+"""The chance from which a part of a belief is taken to be untouched."""
+_TWO_CLAUSES = re.compile(r"(?P<first>(?:I|My)\b.{5,80}?),? and (?P<second>(?:I|my)\b.{5,80})")
+_TWO_OBJECTS = re.compile(
+    r"(?P<verb>I(?:'m \w+ to| really \w+| \w+)) (?P<first>(?:\S+ ){0,2}\S+) and "
+    r"(?P<second>(?:\S+ ){0,2}\S+)"
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,9 @@ class LocalJudge:
         # People repeat themselves, and the model needs to see each pair of wordings only once.
         open_ = sorted({pair.wordings for pair, verdict in evident if not verdict})
         rulings = dict(zip(open_, map(_ruling, compare(open_) if open_ else ()), strict=True))
+        for wordings, (ruling, confidence) in rulings.items():
+            if ruling == "replaces" and _leaves_a_part(*wordings):
+                rulings[wordings] = "unsure", confidence
         return [
             verdict or pair.ruled(*rulings[pair.wordings], "local") for pair, verdict in evident
         ]
@@ -55,6 +67,17 @@ def _evident(pair: Pair) -> Verdict | None:
     if is_foreign(earlier) or is_foreign(later):
         return pair.ruled("independent", 0.0, "language")
     return None
+
+
+def _leaves_a_part(earlier: str, later: str, aside: str) -> bool:
+    """The model often misses that one of two facts still holds, so it is asked about each."""
+    if both := _TWO_CLAUSES.fullmatch(earlier):
+        parts = [both["first"], both["second"]]
+    elif both := _TWO_OBJECTS.fullmatch(earlier):
+        parts = [f"{both['verb']} {both['first']}", f"{both['verb']} {both['second']}"]
+    else:
+        return False
+    return bool(compare([(part, later, aside) for part in parts])[:, INDEPENDENT].max() >= STANDS)
 
 
 def _plain(text: str) -> str:
