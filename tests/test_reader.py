@@ -180,15 +180,15 @@ def test_erasing_a_name_takes_the_beliefs_that_repeat_it(memory, db):
 
 def test_a_very_long_message_is_read_up_to_a_stated_limit(local, tmp_path):
     log = "INFO step done in 4 ms\n" * 2_500
-    long = f"I keep bees. Why does this job fail?\n{log}I play the oboe."
+    long = f"I'm a nurse in Leeds. Why does this job fail?\n{log}I play the oboe."
     report = local.import_history(write_lines(tmp_path / "h.jsonl", [line(long)]))
     assert "longer than 50,000 characters" in report.problems[0]
-    assert (texts(local.beliefs()), report.unread) == (["I keep bees"], 0)
+    assert (texts(local.beliefs()), report.unread) == (["I'm a nurse in Leeds"], 0)
     assert "oboe" in local.search("oboe")[0].snippet
     local.import_history(
-        write_lines(tmp_path / "h.jsonl", [line("I live in Lima.", "2025-01-01", "c2")])
+        write_lines(tmp_path / "h.jsonl", [line("I'm allergic to peanuts.", "2025-01-01", "c2")])
     )
-    assert texts(local.beliefs()) == ["I keep bees", "I live in Lima"]
+    assert texts(local.beliefs()) == ["I'm a nurse in Leeds", "I'm allergic to peanuts"]
 
 
 def test_an_answer_is_read_again_when_its_question_arrives_late(local, tmp_path):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 
 from anamnesis.engine import Engine
 from anamnesis.errors import ModelUnavailable
@@ -101,7 +100,8 @@ def repair(engine: Engine, store: Store) -> None:
         if any(each.check in ("file", "chains") for each in examine(engine, store)):
             return
         reindex(store, embedder_name, silent)
-        reviser = Reviser(store, partial(nullcontext, LedgerCache()), LocalJudge(), embedder_name)
+        cache = LedgerCache()
+        reviser = Reviser(store, lambda: nullcontext(cache), LocalJudge(), embedder_name)
         for some in chunks(claim.id for claim in store.read(ledger.entries).claims):
             reviser.revise(DeriveAgain(some))
     store.write_unaudited(lambda scope: jobs.add(scope, "scrub"))
