@@ -18,8 +18,8 @@ from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope
 from anamnesis.transfer.dumps import dump_among, import_dump
 
-INDEXED_A_SECOND = 80_000
-READ_A_SECOND = 6_000
+INDEXED_A_SECOND = 120_000
+READ_A_SECOND = 2_700
 """Characters, on the two cores of `docs/benchmarks.md`."""
 REPLY_SECONDS = 5
 

@@ -12,6 +12,9 @@ from anamnesis.models.heads import TOPIC_SCALE, TOPIC_WIDTH, Heads
 from anamnesis.models.runtime import Floats
 
 CANDIDATES = 6
+ALWAYS_JUDGED = 2
+CLOSE = 0.55
+"""Judging is most of an import's time, so the further candidates must be this near."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,9 @@ class Candidates:
                 found.append((float(scores[row]), earlier))
         found.sort(key=lambda pair: (pair[0], pair[1].order), reverse=True)
         bar = found[CANDIDATES - 1][0] if len(found) >= CANDIDATES else self._threshold
-        return Nearest([each for _, each in found[:CANDIDATES]], bar)
+        least = CLOSE * TOPIC_SCALE**2
+        close = [each for score, each in found[ALWAYS_JUDGED:CANDIDATES] if score >= least]
+        return Nearest([each for _, each in found[:ALWAYS_JUDGED]] + close, bar)
 
     def after(self, claim: Claim) -> list[Claim]:
         """Every later claim for which this one is, or could become, a candidate."""
