@@ -13,8 +13,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from anamnesis import AnamnesisError, Memory, display, ids
 from anamnesis.integrations.schedule import repeating
+
+from anamnesis import AnamnesisError, Memory, display, ids
 from drill.patroni import cluster
 
 WRITES, FAIL_AT = 200, 60

@@ -53,6 +53,9 @@ def test_a_name_takes_its_pronouns_place(clause, name, worded):
         ("our two kids", "I have", "I have two kids"),
         ("my son is six", "I have a", "my son is six"),
         ("we rent", "I", "we rent"),
+        ("my children's", "I have a", "I have children"),
+        ("my boss Kim", "I have a", "I have a boss Kim"),
+        ("doing a pottery class", "I", "I'm doing a pottery class"),
     ],
 )
 def test_a_lead_completes_a_fragment_and_leaves_a_sentence_alone(clause, lead, worded):

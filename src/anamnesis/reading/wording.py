@@ -20,6 +20,7 @@ _ENDS_AN_OBJECT = re.compile(
     r"|now|again|because|when|last|yet|much|too)\b|[,.;]",
     re.IGNORECASE,
 )
+_PLURAL = re.compile(r"(?:\w+ )?(?:\w*children|[a-z]{2,}[^\Wsiu]s)(?:['’]s?)?")
 _HAS_VERB = re.compile(r"\b(?:is|are|was|were|has|have|had)\b|n['’]t\b", re.IGNORECASE)
 # Everybody has a mother, so to name the role alone says nothing.
 _NO_STATEMENT = re.compile(
@@ -113,7 +114,9 @@ def with_lead(clause: str, lead: str) -> str:
         clause = rest
     elif first.istitle() and (lead == "I" or re.fullmatch(r"An?|\w+(?:ing|ed)", first)):
         clause = first.lower() + clause[len(first) :]
-    if lead == "I have a":
+    if lead == "I have a" and _PLURAL.fullmatch(clause):
+        lead, clause = "I have", re.sub(r"['’]s?$", "", clause)
+    elif lead == "I have a":
         clause = re.sub(r"^an? |['’]s$", "", clause)
         lead += "n" if re.match("[aeiouAEIOU8]", clause) else ""
     return f"{lead} {clause}"
