@@ -4,6 +4,7 @@ import json
 import threading
 import time
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -22,6 +23,13 @@ class Fails:
     status: int
     message: str = "failed"
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Streams:
+    """Raw parts of a stream, each sent as it is produced."""
+
+    parts: Iterable[bytes]
 
 
 def claim(quote, text=None, n=1, **more):
@@ -46,7 +54,7 @@ def finding(*claims):
 
 
 class Provider(ThreadingHTTPServer):
-    """`answer` maps a request's body to `Says`, `Fails` or raw bytes."""
+    """`answer` maps a request's body to `Says`, `Fails`, `Streams` or raw bytes."""
 
     request_queue_size = 128
 
@@ -79,16 +87,30 @@ class _Handler(BaseHTTPRequestHandler):
             )
         answer = server.answer(request)
         if isinstance(answer, Fails):
-            return self._send(answer.status, {"error": {"message": answer.message}}, answer.headers)
+            said = {"message": answer.message}
+            body = said if self.path.endswith("/converse") else {"error": said}
+            return self._send(answer.status, body, answer.headers)
+        if isinstance(answer, Streams):
+            return self._stream(answer.parts)
         if isinstance(answer, bytes):
             return self._send(200, answer)
         text = answer.content if isinstance(answer.content, str) else json.dumps(answer.content)
         is_anthropic = self.path.endswith("/messages")
         if request.get("stream"):
-            events = (_anthropic_events if is_anthropic else _openai_events)(text)
+            events = (_anthropic_events if is_anthropic else _openai_events)(answer, text)
             return self._send(200, "".join(events).encode(), {"Content-Type": "text/event-stream"})
         used = answer.prompt_tokens or len(json.dumps(request["messages"])) // 4, len(text) // 4
         return self._send(200, (_anthropic if is_anthropic else _openai)(answer, text, *used))
+
+    def _stream(self, parts):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        with suppress(ConnectionError):
+            self.end_headers()
+            for part in parts:
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(part), part))
+            self.wfile.write(b"0\r\n\r\n")
 
     def _send(self, status, body, headers=None):
         # DeepSeek sends blank lines while it is busy.
@@ -116,11 +138,15 @@ def _openai(answer, text, sent, received):
     }
 
 
-def _anthropic(answer, text, sent, received):
+def _stop_reason(answer):
     reasons = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
+    return "refusal" if answer.refusal else reasons.get(answer.finish, answer.finish)
+
+
+def _anthropic(answer, text, sent, received):
     return {
         "content": [{"type": "text", "text": text}],
-        "stop_reason": "refusal" if answer.refusal else reasons[answer.finish],
+        "stop_reason": _stop_reason(answer),
         "usage": {"input_tokens": sent, "output_tokens": received},
     }
 
@@ -129,13 +155,15 @@ def _pieces(text):
     return (text[start : start + 7] for start in range(0, len(text), 7))
 
 
-def _openai_events(text):
+def _openai_events(answer, text):
     for piece in _pieces(text):
         yield f"data: {json.dumps({'choices': [{'index': 0, 'delta': {'content': piece}}]})}\n\n"
+    last = {"index": 0, "delta": {"refusal": answer.refusal}, "finish_reason": answer.finish}
+    yield f"data: {json.dumps({'choices': [last]})}\n\n"
     yield "data: [DONE]\n\n"
 
 
-def _anthropic_events(text):
+def _anthropic_events(answer, text):
     def event(kind, **data):
         return f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n"
 
@@ -144,4 +172,5 @@ def _anthropic_events(text):
     yield event("content_block_start", index=0, content_block={"type": "text", "text": ""})
     for piece in _pieces(text):
         yield event("content_block_delta", index=0, delta={"type": "text_delta", "text": piece})
+    yield event("message_delta", delta={"stop_reason": _stop_reason(answer)}, usage=usage)
     yield event("message_stop")

@@ -69,7 +69,12 @@ def test_a_real_client_is_answered_before_during_and_after_an_import(server, fil
             scene = await ask("get_context_around", belief_id=f"[{porto.id}]")
             assert all(
                 each in scene
-                for each in ("2025-09-08", "«I moved to Porto last week»", "Câmara", "Mood at the time")
+                for each in (
+                    "2025-09-08",
+                    "«I moved to Porto last week»",
+                    "Câmara",
+                    "Mood at the time",
+                )
             )
             assert "Sprout" in await ask("get_recent_state")
             assert "one-star" in await ask("get_decision_pattern", query="shopping")

@@ -3,7 +3,9 @@
 import io
 import json
 import socket
+import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,12 +14,13 @@ from botocore.stub import ANY, Stubber
 from anamnesis import InvalidInput, Memory, ModelUnavailable, StoreError
 from anamnesis.privacy.secrets import redacted
 from anamnesis.providers.api import BadReply, Prompt, TooLong
+from anamnesis.providers.http import client_options
 from anamnesis.providers.llm import Llm, Meter
 from anamnesis.providers.presets import endpoint
 from anamnesis.providers.roles import Providers
 from anamnesis.settings import load_settings, settings_file
 from tests.helpers import line, run, texts, write_lines
-from tests.provider import Fails, Says, claim, finding
+from tests.provider import Fails, Provider, Says, claim, finding
 
 KEY = "not-a-real-key-0123456789"
 PROMPT = Prompt("Reply in json.", [("user", "hello")], 100, {"type": "object"})
@@ -46,7 +49,12 @@ def history(tmp_path):
         (
             "anthropic:m",
             "ANTHROPIC_API_KEY",
-            {"output_config": {"format": {"type": "json_schema", "schema": PROMPT.schema}}},
+            {
+                "output_config": {
+                    "format": {"type": "json_schema", "schema": PROMPT.schema},
+                    "effort": "low",
+                }
+            },
         ),
     ],
 )
@@ -105,6 +113,8 @@ def test_a_bad_reply_is_a_failed_read_and_is_retried_alone(
         (Fails(402), "no balance"),
         (Fails(429, "insufficient_quota"), "no balance"),
         (Fails(400, "Your credit balance is too low"), "no balance"),
+        (Fails(400, "You have reached your specified API usage limits."), "spending limit"),
+        (Fails(429, "enforced_spend_limit_reached"), "spending limit"),
         (Fails(404), "has no model m"),
         (Fails(400, "Model Not Exist"), "has no model m"),
         (Fails(429, headers={"Retry-After": "86400"}), "within its limits"),
@@ -140,6 +150,90 @@ def test_a_rate_limit_is_waited_out_as_asked(provider, name):
     assert time.monotonic() - started >= 0.4
 
 
+def test_qwens_throttle_is_waited_out(provider):
+    throttle = Fails(429, "insufficient_quota: You exceeded your current quota, check your plan")
+    answers = [throttle] * 4 + [Says({})]
+    provider.answer = lambda _: answers.pop(0)
+    assert Llm(endpoint("qwen:m", provider.url)).json(PROMPT, Meter()) == {}
+
+
+def test_a_reply_that_broke_its_schema_is_discarded(provider):
+    provider.answer = lambda _: Says({}, "schema_enforcement_failed")
+    with pytest.raises(BadReply, match="malformed"):
+        Llm(endpoint("anthropic:m", provider.url)).json(PROMPT, Meter())
+
+
+def hosted(name, provider):
+    """With the options for the provider's own address, but sent to the stand-in."""
+    real = endpoint(name)
+    return Llm(replace(real, preset=replace(real.preset, url=provider.url)))
+
+
+@pytest.mark.parametrize(
+    ("name", "refusal"),
+    [
+        ("openai:m", "Unrecognized request argument supplied: reasoning_effort"),
+        ("anthropic:m", "This model does not support the effort parameter."),
+    ],
+)
+def test_a_model_is_given_little_effort_and_room_to_think_unless_it_refuses(
+    provider, name, refusal
+):
+    provider.answer = lambda request: Fails(400, refusal) if "effort" in str(request) else Says({})
+    llm = hosted(name, provider)
+    assert (llm.json(PROMPT, Meter()), llm.json(PROMPT, Meter())) == ({}, {})
+    assert list(hosted(name, provider).stream(PROMPT)) == ["{}"]
+    limit_name = llm.endpoint.preset.limit_name
+    asked = [("effort': 'low'" in str(each), each[limit_name]) for each in provider.requests]
+    assert asked == [(True, 4100), (False, 100), (False, 100), (True, 4100), (False, 100)]
+    assert "json_schema" in str(provider.requests[2])
+
+
+def test_claude_on_bedrock_is_given_little_effort_unless_it_refuses(provider):
+    refusal = "This model does not support the effort parameter."
+    refused = Fails(400, refusal, {"x-amzn-ErrorType": "ValidationException"})
+    answers = [refused, json.dumps(_conversed("{}")).encode()]
+    provider.answer = lambda _: answers.pop(0)
+    llm = Llm(endpoint("bedrock:global.anthropic.m", provider.url))
+    assert llm.json(PROMPT, Meter()) == {}
+    asked = [(set(each["outputConfig"]), each["inferenceConfig"]) for each in provider.requests]
+    assert asked == [
+        ({"textFormat", "effort"}, {"maxTokens": 4100}),
+        ({"textFormat"}, {"maxTokens": 100}),
+    ]
+
+
+def test_an_estimate_counts_thinking(provider, file_db, history):
+    def expected(reader):
+        with Memory(file_db, reader=reader, base_url=provider.url, context=16_384) as memory:
+            return memory.import_history(history, dry_run=True).usage
+
+    thinking, plain = expected("anthropic:m"), expected("deepseek:m")
+    assert thinking.output_tokens == plain.output_tokens + 1_000 * plain.requests
+
+
+@pytest.mark.parametrize("name", ["ollama:m", "anthropic:m", "bedrock:m"])
+@pytest.mark.parametrize(("variable", "scheme"), [("http_proxy", "http"), ("all_proxy", "socks5")])
+def test_a_model_on_this_machine_is_reached_past_any_proxy(
+    provider, monkeypatch, name, variable, scheme
+):
+    provider.answer = lambda _: (
+        json.dumps(_conversed("{}")).encode() if name == "bedrock:m" else Says({})
+    )
+    with Provider() as proxy:
+        monkeypatch.setenv(variable, f"{scheme}://127.0.0.1:{proxy.server_port}")
+        monkeypatch.setenv("no_proxy", "")
+        url = provider.url.replace("127.0.0.1", "localhost")
+        assert (Llm(endpoint(name, url)).json(PROMPT, Meter()), proxy.requests) == ({}, [])
+
+
+def test_a_proxy_that_cannot_be_used_is_explained(monkeypatch):
+    monkeypatch.setenv("all_proxy", "socks5://127.0.0.1:1")
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    with pytest.raises(ModelUnavailable, match="socksio"):
+        client_options(endpoint("openai:m", "https://models.invalid/v1"))
+
+
 def test_a_server_without_schemas_is_asked_for_plain_json(provider):
     refusal = Fails(400, "This response_format type is unavailable now")
     provider.answer = lambda request: refusal if "json_schema" in str(request) else Says({})
@@ -151,9 +245,10 @@ def test_a_server_without_schemas_is_asked_for_plain_json(provider):
     ]
 
 
-def test_a_prompt_that_the_server_cut_is_noticed(provider):
-    provider.answer = lambda _: Says({}, prompt_tokens=2048)
-    with pytest.raises(TooLong):
+@pytest.mark.parametrize("kept", [2050, 4096])
+def test_a_prompt_that_the_server_cut_is_noticed(provider, kept):
+    provider.answer = lambda _: Says({}, prompt_tokens=kept)
+    with pytest.raises(TooLong, match="OLLAMA_CONTEXT_LENGTH"):
         Llm(endpoint("ollama:m", provider.url)).json(
             Prompt("", [("user", "word " * 4000)], 10), Meter()
         )
@@ -186,7 +281,11 @@ def test_bedrock(provider):
         stub.add_response("converse", _conversed("[]"), plain)
         assert llm.json(PROMPT, Meter()) == []
 
-        for reason, said in (("max_tokens", "truncated"), ("guardrail_intervened", "refused")):
+        for reason, said in (
+            ("max_tokens", "truncated"),
+            ("guardrail_intervened", "refused"),
+            ("malformed_model_output", "malformed"),
+        ):
             stub.add_response("converse", _conversed("{}", reason))
             with pytest.raises(BadReply, match=said):
                 llm.json(PROMPT, Meter())

@@ -18,7 +18,7 @@ SHOWN = 10
 """Beliefs in an answer from the store."""
 TURNS = 20
 """Earlier turns that the model is given."""
-REPLY_TOKENS = 1_000
+REPLY_TOKENS = 2_000
 _SYSTEM = """\
 You are the user's assistant, with a memory of them. Today is {today}. Use what is recalled below \
 where it matters, and cite each record that you use by its id in square brackets. Ask before \

@@ -6,9 +6,17 @@ from typing import Any
 import anthropic
 
 from anamnesis.errors import InvalidInput
-from anamnesis.providers.api import NoStructure, Prompt, Reply
+from anamnesis.providers.api import Ending, NoStructure, Prompt, Reply, require_whole
 from anamnesis.providers.http import body_of, client_options, explained
 from anamnesis.providers.presets import Endpoint
+
+_ENDINGS: dict[str, Ending] = {
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "pause_turn": "truncated",
+    "refusal": "refused",
+    "schema_enforcement_failed": "malformed",
+}
 
 
 class AnthropicApi:
@@ -19,43 +27,49 @@ class AnthropicApi:
 
     def complete(self, prompt: Prompt) -> Reply:
         if prompt.schema and self._takes_schema:
-            structure = {"format": {"type": "json_schema", "schema": prompt.schema}}
+            structure = {"type": "json_schema", "schema": prompt.schema}
             try:
-                return self._complete(prompt, output_config=structure)
+                return self._complete(prompt, format=structure)
             except NoStructure:
                 self._takes_schema = False
         return self._complete(prompt)
 
-    def _complete(self, prompt: Prompt, **more: Any) -> Reply:
+    def _complete(self, prompt: Prompt, **output: Any) -> Reply:
         create = self._client.messages.with_streaming_response.create
         with (
             explained(self._endpoint, anthropic),
-            create(**self._request(prompt), **more) as response,
+            create(**self._request(prompt, **output)) as response,
         ):
             body = body_of(response.iter_bytes())
-            reason = body["stop_reason"]
-            is_cut = reason in ("max_tokens", "model_context_window_exceeded")
             return Reply(
                 "".join(each["text"] for each in body["content"] if each["type"] == "text").strip(),
-                "refused" if reason == "refusal" else "truncated" if is_cut else "whole",
+                _ENDINGS.get(body["stop_reason"], "whole"),
                 int(body["usage"]["input_tokens"]),
                 int(body["usage"]["output_tokens"]),
             )
 
     def stream(self, prompt: Prompt) -> Iterator[str]:
+        ending: Ending | None = None
         with (
             explained(self._endpoint, anthropic),
             self._client.messages.stream(**self._request(prompt)) as events,
         ):
-            yield from events.text_stream
+            for event in events:
+                if event.type == "message_delta" and event.delta.stop_reason:
+                    ending = _ENDINGS.get(event.delta.stop_reason, "whole")
+                yield event.text if event.type == "text" else ""
+        require_whole(ending)
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         raise InvalidInput("Anthropic has no embedding models. Choose another embedder.")
 
-    def _request(self, prompt: Prompt) -> dict[str, Any]:
+    def _request(self, prompt: Prompt, **output: Any) -> dict[str, Any]:
+        if prompt.effort:
+            output["effort"] = prompt.effort
         return {
             "model": self._endpoint.model,
             "system": prompt.system,
             "messages": [{"role": role, "content": text} for role, text in prompt.turns],
             "max_tokens": prompt.max_tokens,
+            "output_config": output or anthropic.omit,
         }

@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 from anamnesis.vocabulary import Role
 
 DEADLINE_SECONDS = 300
+Ending = Literal["whole", "truncated", "refused", "malformed"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Prompt:
     turns: Sequence[tuple[Role, str]]
     max_tokens: int
     schema: dict[str, Any] | None = None
+    effort: Literal["low"] | None = None
 
     @property
     def size(self) -> int:
@@ -25,7 +27,7 @@ class Prompt:
 @dataclass(frozen=True)
 class Reply:
     text: str
-    ending: Literal["whole", "truncated", "refused"]
+    ending: Ending
     input_tokens: int | None
     output_tokens: int | None
 
@@ -33,7 +35,8 @@ class Reply:
 class Api(Protocol):
     def complete(self, prompt: Prompt) -> Reply: ...
 
-    def stream(self, prompt: Prompt) -> Iterator[str]: ...
+    def stream(self, prompt: Prompt) -> Iterator[str]:
+        """An event with no text gives "". Raises `BadReply` at the end unless it was whole."""
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]: ...
 
@@ -60,3 +63,19 @@ class Unreachable(Busy):
 
 class NoStructure(BadReply):
     """The server does not take this form of structured output."""
+
+
+class NoEffort(BadReply):
+    """The model cannot be told how hard to think."""
+
+
+def require_whole(ending: Ending | None) -> None:
+    """None is the ending of a stream that closed without giving one."""
+    if ending is None:
+        raise Busy("the reply broke off")
+    if ending == "truncated":
+        raise TooLong("the reply was truncated")
+    if ending == "refused":
+        raise BadReply("the model refused")
+    if ending == "malformed":
+        raise BadReply("the provider marked the reply as malformed")

@@ -9,16 +9,20 @@ from typing import Any
 import boto3
 from botocore import exceptions
 from botocore.config import Config
+from urllib3.exceptions import HTTPError
 
 from anamnesis.errors import ModelUnavailable
 from anamnesis.providers.api import (
     DEADLINE_SECONDS,
     Busy,
+    Ending,
+    NoEffort,
     NoStructure,
     Prompt,
     Reply,
     TooLong,
     Unreachable,
+    require_whole,
 )
 from anamnesis.providers.presets import Endpoint
 from anamnesis.text import one_line
@@ -26,7 +30,16 @@ from anamnesis.text import one_line
 _PASSING = (
     "ThrottlingException", "ServiceUnavailableException", "ModelNotReadyException",
     "ModelTimeoutException", "InternalServerException", "ModelErrorException",
+    "ModelStreamErrorException",
 )  # fmt: skip
+_ENDINGS: dict[str, Ending] = {
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "guardrail_intervened": "refused",
+    "content_filtered": "refused",
+    "malformed_model_output": "malformed",
+    "malformed_tool_use": "malformed",
+}
 
 
 class BedrockApi:
@@ -38,6 +51,7 @@ class BedrockApi:
             read_timeout=DEADLINE_SECONDS,
             connect_timeout=10,
             max_pool_connections=64,
+            proxies={} if endpoint.is_nearby else None,
         )
         with self._explained():
             self.client = boto3.Session().client(
@@ -47,30 +61,32 @@ class BedrockApi:
     def complete(self, prompt: Prompt) -> Reply:
         if prompt.schema and self._takes_schema:
             named = {"jsonSchema": {"name": "reply", "schema": json.dumps(prompt.schema)}}
-            structure = {"textFormat": {"type": "json_schema", "structure": named}}
+            structure = {"type": "json_schema", "structure": named}
             try:
-                return self._complete(prompt, outputConfig=structure)
+                return self._complete(prompt, textFormat=structure)
             except NoStructure:
                 self._takes_schema = False
         return self._complete(prompt)
 
-    def _complete(self, prompt: Prompt, **more: Any) -> Reply:
+    def _complete(self, prompt: Prompt, **output: Any) -> Reply:
         with self._explained():
-            body = self.client.converse(**self._request(prompt), **more)
-        reason, blocks = body["stopReason"], body["output"].get("message", {}).get("content", [])
-        is_cut = reason in ("max_tokens", "model_context_window_exceeded")
-        is_refused = reason in ("guardrail_intervened", "content_filtered")
+            body = self.client.converse(**self._request(prompt, **output))
+        blocks = body["output"].get("message", {}).get("content", [])
         return Reply(
             "".join(block.get("text", "") for block in blocks).strip(),
-            "refused" if is_refused else "truncated" if is_cut else "whole",
+            _ENDINGS.get(body["stopReason"], "whole"),
             body["usage"]["inputTokens"],
             body["usage"]["outputTokens"],
         )
 
     def stream(self, prompt: Prompt) -> Iterator[str]:
+        ending: Ending | None = None
         with self._explained():
             for event in self.client.converse_stream(**self._request(prompt))["stream"]:
+                if "messageStop" in event:
+                    ending = _ENDINGS.get(event["messageStop"]["stopReason"], "whole")
                 yield event.get("contentBlockDelta", {}).get("delta", {}).get("text", "")
+        require_whole(ending)
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         bodies = (json.dumps({"inputText": text, "dimensions": 256}) for text in texts)
@@ -80,13 +96,18 @@ class BedrockApi:
             )
             return [json.load(reply["body"])["embedding"] for reply in replies]
 
-    def _request(self, prompt: Prompt) -> dict[str, Any]:
-        return {
+    def _request(self, prompt: Prompt, **output: Any) -> dict[str, Any]:
+        request: dict[str, Any] = {
             "modelId": self._endpoint.model,
             "system": [{"text": prompt.system}],
             "messages": [{"role": role, "content": [{"text": t}]} for role, t in prompt.turns],
             "inferenceConfig": {"maxTokens": prompt.max_tokens},
         }
+        if prompt.effort:
+            output["effort"] = prompt.effort
+        if output:
+            request["outputConfig"] = output
+        return request
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -94,21 +115,25 @@ class BedrockApi:
             yield
         except exceptions.ClientError as error:
             code, said = (error.response["Error"].get(each, "") for each in ("Code", "Message"))
+            code = code[:1].upper() + code[1:]  # Inside a stream it begins in lower case.
             if code in _PASSING:
                 raise Busy(f"Bedrock answered {code}", is_limit=code == _PASSING[0]) from None
             if re.search("too long|too many (input )?tokens", said, re.IGNORECASE):
                 raise TooLong("the prompt is too long for the model") from None
+            if code == "ValidationException" and "effort" in said.lower():
+                raise NoEffort("the model takes no level of effort") from None
             if re.search("output_?config|text_?format|schema", said, re.IGNORECASE):
                 raise NoStructure("the model takes no schema") from None
             # Other messages can quote the request's signature and its token.
             detail = f": {one_line(said, 200)}" if code == "ValidationException" else ""
             raise ModelUnavailable(
                 f"Bedrock refused {self._endpoint.model} ({code}{detail}). Check the model's id, "
-                "the region, and that your AWS credentials may invoke it."
+                "the region, that the account has enabled the model, and that your AWS "
+                "credentials may invoke it."
             ) from None
         except exceptions.ConnectionError:
             raise Unreachable("nothing answered at Bedrock's address") from None
-        except exceptions.HTTPClientError:
+        except (exceptions.HTTPClientError, HTTPError):  # A stream raises urllib3's own errors.
             raise Busy("the connection broke or timed out") from None
         except exceptions.BotoCoreError as error:
             raise ModelUnavailable(

@@ -13,8 +13,20 @@ from typing import Any, TypeVar
 
 from anamnesis.errors import ModelUnavailable
 from anamnesis.privacy.secrets import REDACTED, redacted
-from anamnesis.providers.api import Api, BadReply, Busy, Prompt, Reply, TooLong, Unreachable
-from anamnesis.providers.presets import Endpoint
+from anamnesis.providers.api import (
+    Api,
+    BadReply,
+    Busy,
+    NoEffort,
+    NoStructure,
+    Prompt,
+    Reply,
+    TooLong,
+    Unreachable,
+    require_whole,
+)
+from anamnesis.providers.presets import THINKING_TOKENS, Endpoint
+from anamnesis.providers.stalls import watched
 from anamnesis.records import Usage
 from anamnesis.text import storable
 
@@ -55,6 +67,8 @@ class Meter:
 class Llm:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
+        self.thinks = endpoint.preset.thinks
+        """Until the model refuses a level of effort, as those that do not think do."""
         self._has_answered = False
         self._given_up = 0
         self._not_before = 0.0
@@ -77,6 +91,10 @@ class Llm:
             ) from error
         return BedrockApi(self.endpoint)
 
+    def output_limit(self, reply_tokens: int) -> int:
+        """Thinking is billed as output, and comes out of the same limit as the reply."""
+        return reply_tokens + THINKING_TOKENS if self.thinks else reply_tokens
+
     def usage_of(self, input_tokens: int, output_tokens: int) -> Usage:
         price = self.endpoint.price
         cost = price.of(input_tokens, output_tokens) if price else None
@@ -85,19 +103,19 @@ class Llm:
     def json(self, prompt: Prompt, meter: Meter) -> Any:
         """The reply, decoded. Raises `BadReply` unless it is whole."""
         sent = self._sendable(prompt)
-        reply = self._patiently(lambda: self.api.complete(sent))
+        reply = self._patiently(lambda: self._thinking_little(self.api.complete, sent))
         meter.add(
             self.usage_of(
                 reply.input_tokens or tokens_in(sent.size),
                 reply.output_tokens or tokens_in(len(storable(reply.text).encode())),
             )
         )
-        if _was_cut(sent, reply):
-            raise TooLong("the server cut the prompt; set `context` to the size of its window")
-        if reply.ending == "truncated":
-            raise TooLong("the reply was truncated")
-        if reply.ending == "refused":
-            raise BadReply("the model refused")
+        if _was_cut(self.endpoint, sent, reply):
+            raise TooLong(
+                "the server cut the prompt; set `context` to the size of its window, "
+                "which for Ollama is OLLAMA_CONTEXT_LENGTH"
+            )
+        require_whole(reply.ending)
         if not reply.text:
             raise BadReply("the reply was blank")
         # Without an enforced schema, models think aloud first and put JSON in a code fence.
@@ -108,14 +126,27 @@ class Llm:
             raise BadReply("the reply was not JSON") from None
 
     def stream(self, prompt: Prompt) -> Iterator[str]:
-        def begun() -> Iterator[str]:
-            pieces = self.api.stream(self._sendable(prompt))
+        """Raises `BadReply`, after the pieces that came, unless the reply is whole."""
+
+        # Until the first text has been passed on, a failed request can be sent again.
+        def begun(sent: Prompt) -> Iterator[str]:
+            pieces = filter(None, watched(self.api.stream(sent)))
             return chain([next(pieces, "")], pieces)
 
-        yield from filter(None, self._patiently(begun))
+        sendable = self._sendable(prompt)
+        yield from filter(None, self._patiently(lambda: self._thinking_little(begun, sendable)))
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         return self._patiently(lambda: self.api.embed([self._hidden(text) for text in texts]))
+
+    def _thinking_little(self, send: Callable[[Prompt], T], prompt: Prompt) -> T:
+        if self.thinks:
+            limit = self.output_limit(prompt.max_tokens)
+            try:
+                return send(replace(prompt, effort="low", max_tokens=limit))
+            except (NoEffort, NoStructure):  # A refusal may name only the field that holds both.
+                self.thinks = False
+        return send(prompt)
 
     def _sendable(self, prompt: Prompt) -> Prompt:
         turns = [(role, self._hidden(text)) for role, text in prompt.turns]
@@ -160,7 +191,10 @@ class Llm:
             time.sleep(max(wait, 0))
 
 
-def _was_cut(prompt: Prompt, reply: Reply) -> bool:
+def _was_cut(endpoint: Endpoint, prompt: Prompt, reply: Reply) -> bool:
     """A server that cuts a prompt reports its window's size, and too few tokens for the text."""
     counted = reply.input_tokens or 0
+    # An older Ollama fills its window exactly, and a prompt cut so little still looks plausible.
+    if endpoint.provider == "ollama" and counted in _CUT_PROMPTS and counted >= 2048:
+        return True
     return counted < prompt.size / 5 and any(abs(counted - each) < 8 for each in _CUT_PROMPTS)

@@ -5,7 +5,7 @@ from typing import Any
 
 import openai
 
-from anamnesis.providers.api import Busy, NoStructure, Prompt, Reply
+from anamnesis.providers.api import Busy, Ending, NoStructure, Prompt, Reply, require_whole
 from anamnesis.providers.http import body_of, client_options, explained
 from anamnesis.providers.presets import Endpoint
 
@@ -36,25 +36,29 @@ class OpenAiApi:
         with explained(self._endpoint, openai), create(**self._request(prompt), **more) as response:
             body = body_of(response.iter_bytes())
             choice, usage = body["choices"][0], body.get("usage") or {}
-            reason, message = choice.get("finish_reason"), choice["message"]
-            if reason in ("insufficient_system_resource", "aborted"):
-                raise Busy("the provider cut its reply short")
-            is_refused = reason == "content_filter" or message.get("refusal")
+            message = choice["message"]
             return Reply(
                 (message.get("content") or "").strip(),
-                "refused" if is_refused else "truncated" if reason == "length" else "whole",
+                "refused" if message.get("refusal") else _ending(choice.get("finish_reason")),
                 int(usage.get("prompt_tokens") or 0) or None,
                 int(usage.get("completion_tokens") or 0) or None,
             )
 
     def stream(self, prompt: Prompt) -> Iterator[str]:
         create = self._client.chat.completions.create
+        ending: Ending | None = None
         with (
             explained(self._endpoint, openai),
             create(stream=True, **self._request(prompt)) as chunks,
         ):
             for chunk in chunks:
-                yield from (each.delta.content or "" for each in chunk.choices)
+                for choice in chunk.choices:
+                    yield choice.delta.content or ""
+                    if choice.delta.refusal:
+                        ending = "refused"
+                    elif choice.finish_reason and not ending:
+                        ending = _ending(choice.finish_reason)
+        require_whole(ending)
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         with explained(self._endpoint, openai):
@@ -69,5 +73,14 @@ class OpenAiApi:
             "model": self._endpoint.model,
             "messages": [{"role": role, "content": text} for role, text in turns],
             preset.limit_name: prompt.max_tokens,
+            "reasoning_effort": prompt.effort or openai.omit,
             "extra_body": preset.options,
         }
+
+
+def _ending(reason: str | None) -> Ending:
+    if reason in ("insufficient_system_resource", "aborted", "error"):
+        raise Busy("the provider cut its reply short")
+    if reason == "content_filter":
+        return "refused"
+    return "truncated" if reason == "length" else "whole"

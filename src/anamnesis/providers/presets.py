@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass, field, replace
+from ipaddress import ip_address
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -10,6 +11,8 @@ from anamnesis.errors import InvalidInput, ModelUnavailable
 
 SMALL_CONTEXT = 4096
 """Ollama's default, past which it cuts a prompt and says nothing. Any local server may be one."""
+THINKING_TOKENS = 4_000
+"""Room for a model that thinks at low effort. It is a guess: no hosted model has been called."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Preset:
     options: dict[str, Any] = field(default_factory=dict)
     context: int = 16_384
     concurrency: int = 24
+    thinks: bool = False
+    """Whether its models may think, with no switch that turns it off for all of them."""
 
 
 PRESETS = {
@@ -46,9 +51,12 @@ PRESETS = {
         concurrency=2,
     ),
     "openai": Preset(
-        "https://api.openai.com/v1", "OPENAI_API_KEY", limit_name="max_completion_tokens"
+        "https://api.openai.com/v1",
+        "OPENAI_API_KEY",
+        limit_name="max_completion_tokens",
+        thinks=True,
     ),
-    "anthropic": Preset("https://api.anthropic.com", "ANTHROPIC_API_KEY", "anthropic"),
+    "anthropic": Preset("https://api.anthropic.com", "ANTHROPIC_API_KEY", "anthropic", thinks=True),
     "bedrock": Preset(None, None, "bedrock", concurrency=8),
 }
 
@@ -86,10 +94,24 @@ class Endpoint:
     def name(self) -> str:
         return f"{self.provider}:{self.model}"
 
+    @property
+    def is_nearby(self) -> bool:
+        """On this machine or at a private address, where no proxy should come between."""
+        host = urlsplit(self.preset.url or "").hostname or ""
+        try:
+            return not ip_address(host).is_global
+        except ValueError:
+            return f".{host}".rstrip(".").endswith((".localhost", ".local", ".docker.internal"))
+
+    @property
+    def needs_key(self) -> bool:
+        """A server at another URL than the provider's own may want none."""
+        return bool(self.preset.key_variable) and self.preset.url == PRESETS[self.provider].url
+
     def key(self) -> str | None:
         variable = self.preset.key_variable
         key = os.environ.get(variable or "", "").strip()
-        if variable and not key and self.preset.url == PRESETS[self.provider].url:
+        if self.needs_key and not key:
             raise ModelUnavailable(f"{self.name} needs a key. Set {variable} and try again.")
         if not (key.isascii() and key.isprintable()):
             raise ModelUnavailable(f"{variable} holds characters that no key has. Set it again.")
@@ -110,8 +132,14 @@ def endpoint(
         preset = replace(preset, url=_checked(base_url))
         if provider == "openai":
             preset = replace(
-                preset, limit_name="max_tokens", options={"temperature": 0}, context=SMALL_CONTEXT
+                preset,
+                limit_name="max_tokens",
+                options={"temperature": 0},
+                context=SMALL_CONTEXT,
+                thinks=False,
             )
+    if provider == "bedrock" and "anthropic." in model:
+        preset = replace(preset, thinks=True)
     if context:
         if context < SMALL_CONTEXT // 2:
             raise InvalidInput(f"The context must hold at least {SMALL_CONTEXT // 2} tokens.")

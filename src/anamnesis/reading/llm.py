@@ -17,6 +17,8 @@ REPLY_TOKENS = 6_000
 CLAIM_TOKENS = 70
 CLAIMS_A_MESSAGE = 0.6
 """For estimates only. The local reader draws about 0.4 in the benchmarks."""
+THOUGHT_TOKENS = 1_000
+"""For estimates only: a guess at what a model thinks about one batch, at low effort."""
 
 
 @cache
@@ -45,10 +47,12 @@ class LlmReader:
 
     def expected(self, batch: Batch) -> Usage:
         replied = 5 + round(len(batch.parts) * CLAIMS_A_MESSAGE * CLAIM_TOKENS)
+        if self.llm.thinks:
+            replied += THOUGHT_TOKENS
         return self.llm.usage_of(tokens_in(_size(batch)), replied)
 
     def dearest(self, batch: Batch) -> Usage:
-        return self.llm.usage_of(_size(batch) // 2, self._reply_tokens)
+        return self.llm.usage_of(_size(batch) // 2, self.llm.output_limit(self._reply_tokens))
 
 
 def _size(batch: Batch) -> int:
