@@ -41,6 +41,7 @@ class Postgres:
         place = f"{given.get('host', '')}:{given.get('port') or 5432}/{given.get('dbname', '')}"
         self.location = f"{self.scheme}://{place}"
         self._has_connected = False
+        self._is_pooled = False
         self.engine = create_engine(
             f"{self.scheme}+psycopg://",
             creator=self._connect,
@@ -56,6 +57,10 @@ class Postgres:
         if connection.info.parameter_status("crdb_version") and self.scheme == "postgresql":
             connection.close()
             raise StoreError(f"{self.location} is CockroachDB. Begin its URL with cockroachdb://.")
+        self._is_pooled = wire.is_pooled(connection)
+        if self._is_pooled:
+            # The next transaction may run in a session that lacks what this one prepared.
+            connection.prepare_threshold = None
         self._has_connected = True
         return connection
 
@@ -122,19 +127,26 @@ class Postgres:
     def scrub(self) -> None:
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             size = connection.scalar(select(func.pg_total_relation_size("messages"))) or 0
-            connection.exec_driver_sql("SET lock_timeout = '500ms'")
-            try:
-                for name in _WORDY if size < REWRITTEN_BYTES else ():
-                    connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {name}")
-            except DBAPIError as error:
-                if getattr(error.orig, "sqlstate", None) != _LOCKED:
-                    raise
-            finally:
-                if not connection.invalidated:
-                    connection.exec_driver_sql("RESET lock_timeout")
+            if size < REWRITTEN_BYTES:
+                self._rewrite(connection)
             connection.exec_driver_sql(
                 f"VACUUM (SKIP_LOCKED) users, {', '.join(_WORDY + _INDEXES)}"
             )
+
+    def _rewrite(self, connection: Connection) -> None:
+        if self._is_pooled:  # A time-out would stay with a session that others are given next.
+            connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE, SKIP_LOCKED) {', '.join(_WORDY)}")
+            return
+        connection.exec_driver_sql("SET lock_timeout = '500ms'")
+        try:
+            for name in _WORDY:
+                connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {name}")
+        except DBAPIError as error:
+            if getattr(error.orig, "sqlstate", None) != _LOCKED:
+                raise
+        finally:
+            if not connection.invalidated:
+                connection.exec_driver_sql("RESET lock_timeout")
 
     def damage(self, connection: Connection) -> list[str]:
         return []  # The server enforces the constraints and checks its own pages.

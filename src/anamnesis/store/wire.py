@@ -1,9 +1,13 @@
 """Connections that speak PostgreSQL's protocol, and notice a server that has gone silent."""
 
+import os
+import sys
 import time
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
+import certifi
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
@@ -34,8 +38,24 @@ def parameters(url: str) -> dict[str, Any]:
             "The store's URL cannot be read. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, "
             "with any @ or / in the password as %40 or %2F."
         ) from None
+    if given.get("sslmode") == "verify-full" and not _has_own_roots():
+        # libpq would refuse to connect, and its bundled OpenSSL cannot find the system's roots.
+        given.setdefault("sslrootcert", certifi.where())
     is_cluster = "," in str(given.get("host"))
     return _DEFAULTS | ({"target_session_attrs": "read-write"} if is_cluster else {}) | given
+
+
+def _has_own_roots() -> bool:
+    folder = "%APPDATA%/postgresql" if sys.platform == "win32" else "~/.postgresql"
+    usual = Path(os.path.expandvars(folder), "root.crt").expanduser()
+    return bool(os.environ.get("PGSSLROOTCERT") or os.environ.get("PGSERVICE")) or usual.exists()
+
+
+def is_pooled(connection: psycopg.Connection[Any]) -> bool:
+    """A pooler greets its client with a process id of its own making."""
+    served_by = connection.execute("SELECT pg_backend_pid()").fetchone()
+    connection.rollback()
+    return served_by != (connection.info.backend_pid,)
 
 
 class WatchfulConnection(psycopg.Connection[Any]):
