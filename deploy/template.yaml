@@ -70,6 +70,12 @@ Resources:
               - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/global.${ChatModel}
               - !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/${ChatModel}
               - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/amazon.titan-embed-text-v2:0
+          # Bedrock subscribes the account to a model on its first use, with the caller's rights.
+          - Effect: Allow
+            Action: [aws-marketplace:Subscribe, aws-marketplace:ViewSubscriptions]
+            Resource: "*"
+            Condition:
+              StringEquals: { "aws:CalledViaLast": bedrock.amazonaws.com }
 
   # Every route but sign-in and /health needs a token, and a new store has none.
   Api:

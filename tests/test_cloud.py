@@ -29,6 +29,7 @@ from tests.provider import Says
 
 DEPLOY = Path(__file__).parent.parent / "deploy"
 COCKROACH = make_url("cockroachdb+psycopg://").get_dialect()()
+NEWEST_BACKUPS = "/c1/backups?pagination.sort_order=DESC"
 SCHEDULED = {"version": "0", "detail-type": "Scheduled Event", "source": "aws.events", "detail": {}}
 
 
@@ -91,7 +92,7 @@ def test_the_observers_role_sees_counts_and_no_words(postgres):
 def test_ops_asks_the_cloud_api(local, monkeypatch):
     replies = {
         "/c1": {"state": "CREATED", "cockroach_version": "v26.2", "plan": "BASIC"},
-        "/c1/backups": {"backups": [{"as_of_time": times.now().isoformat()}]},
+        NEWEST_BACKUPS: {"backups": [{"as_of_time": times.now().isoformat()}]},
         "/c1/backups-config": {"enabled": True, "frequency_minutes": 60},
     }
 
@@ -106,7 +107,7 @@ def test_ops_asks_the_cloud_api(local, monkeypatch):
         monkeypatch.setattr("anamnesis.admin.cloud.API", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("COCKROACH_API_KEY", "k")
         assert local.ops("c1").healthy
-        replies["/c1/backups"] = {"backups": [{"as_of_time": "2020-01-01T00:00:00Z"}]}
+        replies[NEWEST_BACKUPS] = {"backups": [{"as_of_time": "2020-01-01T00:00:00Z"}]}
         assert local.ops("c1").findings["health"].endswith("a backup is overdue")
         replies["/c1"] = {}
         assert "unknown format" in local.ops("c1").findings["health"]
@@ -117,6 +118,7 @@ def test_ops_asks_the_cloud_api(local, monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="The stand-in is a shell script")
 def test_the_command_asks_ccloud_and_writes_a_report(tmp_path, file_db, monkeypatch):
     (tmp_path / "ccloud").write_text(
         """#!/bin/sh
@@ -145,28 +147,30 @@ def deployed(postgres, monkeypatch):
         with Memory(postgres, user="ana") as memory:
             memory.bucket = boto3.resource("s3").create_bucket(Bucket="reports")
             yield memory
+    aws._lifespans.close()
     aws._api.cache_clear()
     aws._memory.cache_clear()
 
 
-def request(token, body):
+def request(token, body, path="/api/v1/chat", headers=None):
     host = "abc.execute-api.us-east-1.amazonaws.com"
     return {
         "version": "2.0",
         "routeKey": "$default",
-        "rawPath": "/api/v1/chat",
+        "rawPath": path,
         "rawQueryString": "",
         "headers": {
             "host": host,
             "content-type": "application/json",
             "authorization": f"Bearer {token}",
+            **(headers or {}),
         },
         "requestContext": {
             "domainName": host,
             "stage": "$default",
             "http": {
                 "method": "POST",
-                "path": "/api/v1/chat",
+                "path": path,
                 "protocol": "HTTP/1.1",
                 "sourceIp": "192.0.2.1",
             },
@@ -189,6 +193,39 @@ def test_the_chat_handler_is_closed_and_answers_a_token(deployed, provider, monk
     for _ in range(2):
         assert json.loads(aws.chat(request(token, said), lasting(30))["body"])["reply"] == "Noted."
     assert [each.mention_count for each in deployed.beliefs()] == [2]
+
+
+def test_the_chat_handler_serves_mcp_from_one_request_to_the_next(deployed):
+    def post(token, method, version, **params):
+        headers = {
+            "accept": "application/json, text/event-stream",
+            "mcp-protocol-version": version,
+            "mcp-method": method,
+            "mcp-name": params.get("name", ""),
+        }
+        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return aws.chat(request(token, body, "/mcp", headers), lasting(30))
+
+    assert (
+        "resource_metadata"
+        in post("none", "tools/list", "2025-11-25")["headers"]["www-authenticate"]
+    )
+    token = deployed.tokens.create().token
+    post(
+        token,
+        "tools/call",
+        "2025-11-25",
+        name="anchor",
+        arguments={"target": "soul", "content": "Kind."},
+    )
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    answer = post(token, "tools/call", "2026-07-28", name="self", arguments={}, _meta=meta)
+    assert "Kind." in json.loads(answer["body"])["result"]["content"][0]["text"]
+    listening = post(token, "subscriptions/listen", "2026-07-28", notifications={}, _meta=meta)
+    assert "error" in json.loads(listening["body"])
 
 
 def test_the_scheduled_handlers_resume_and_report(deployed):

@@ -1,6 +1,8 @@
 """The SDK's own client, through the whole flow."""
 
 import asyncio
+import base64
+import hashlib
 import html
 import re
 from urllib.parse import parse_qs, urlsplit
@@ -48,7 +50,9 @@ class Application:
             httpx2.post(page.url, data=form | {"token": "wrong", "decision": "allow"}).status_code
             == 401
         )
-        forged = form | {"asked": form["asked"].replace("localhost:1", "localhost:2")}
+        forged = form | {
+            "asked": form["asked"].replace("localhost:1/callback", "localhost:1/elsewhere")
+        }
         assert httpx2.post(page.url, data=forged).status_code == 400
         location = httpx2.post(page.url, data=form).headers["location"]
         self.answer = {key: value for key, (value,) in parse_qs(urlsplit(location).query).items()}
@@ -77,6 +81,7 @@ def test_a_grant_calls_tools_survives_a_restart_rotates_and_is_revoked(db, memor
     app = Application(ana.tokens.create().token)
     with serving(memory) as site:
         assert "Remembered" in app.call(site.url, "remember", text="I keep bees")
+        assert app.answer["iss"] == site.url
     assert (len(ana.beliefs()), memory.beliefs()) == (1, [])
     assert [each.name for each in ana.tokens.list()] == ["token", "<b>App"]
 
@@ -115,6 +120,48 @@ def test_a_denial_grants_nothing(local):
     with serving(local) as site, pytest.raises(ExceptionGroup):
         app.call(site.url, "self")
     assert (app.answer["error"], local.tokens.list()) == ("access_denied", [])
+
+
+@pytest.mark.parametrize("registered_scope", [None, "read write offline_access"])
+def test_an_app_may_change_its_loopback_port_and_ask_for_offline_access(local, registered_scope):
+    verifier, moved = "v" * 43, "http://localhost:2/callback"
+    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode()
+    with serving(local) as site:
+        web = client(site)
+        metadata = {
+            "redirect_uris": [CALLBACK, "https://app.example/back"],
+            "token_endpoint_auth_method": "none",
+            "scope": registered_scope,
+        }
+        app = {"client_id": web.post("/register", json=metadata).json()["client_id"]}
+        scope = {"scope": "read write offline_access"}
+        asking = app | scope | {"response_type": "code", "code_challenge": challenge.rstrip("=")}
+
+        def authorize(uri):
+            return web.get("/authorize", params=asking | {"redirect_uri": uri})
+
+        def given(response, name):
+            return parse_qs(urlsplit(response.headers["location"]).query)[name][0]
+
+        for other in ("https://app.example:2/back", "http://localhost:2/other"):
+            assert authorize(other).status_code == 400
+        form = {"asked": given(authorize(moved), "asked"), "token": local.tokens.create().token}
+        code = given(web.post("/consent", data=form), "code")
+        proof = {"code": code, "code_verifier": verifier, "redirect_uri": moved}
+        tokens = web.post("/token", data=app | proof | {"grant_type": "authorization_code"}).json()
+        renewal = {"grant_type": "refresh_token", "refresh_token": tokens["refresh_token"]}
+        assert web.post("/token", data=app | scope | renewal).json()["scope"] == "read write"
+
+
+def test_a_connectors_origin_reaches_mcp_and_nothing_else(local):
+    with serving(local) as site:
+        web = client(site)
+        for origin in ("https://claude.ai", "https://chatgpt.com"):
+            challenged = web.post("/mcp", headers={"Origin": origin})
+            assert challenged.status_code == 401
+            assert "resource_metadata" in challenged.headers["WWW-Authenticate"]
+            assert web.get("/api/v1/beliefs", headers={"Origin": origin}).status_code == 403
+        assert web.post("/mcp", headers={"Origin": "https://other.example"}).status_code == 403
 
 
 def test_discovery_gives_the_public_url_and_unsafe_redirects_are_refused(local):

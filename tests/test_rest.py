@@ -1,5 +1,6 @@
 import json
 import logging
+import mimetypes
 import re
 import subprocess
 import sys
@@ -213,3 +214,11 @@ def test_schemathesis_finds_no_server_error(tmp_path, local):
             cwd=tmp_path,
         )
     assert done.returncode == 0, done.stdout[-6000:]
+
+
+def test_scripts_keep_their_type_whatever_the_system_says(local, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    with serving(local) as site:
+        served = client(site).get("/static/app.js")
+    assert served.headers["Content-Type"].startswith("text/javascript")

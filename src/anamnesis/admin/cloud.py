@@ -19,9 +19,9 @@ def cloud_health(cluster: str) -> Health:
     if not re.fullmatch(r"\w[\w-]{0,99}", cluster, re.ASCII):
         raise InvalidInput("A cluster's id has only letters, digits and hyphens.")
     if key := os.environ.get("COCKROACH_API_KEY", "").strip():
-        replies = [
-            _get(f"{API}/{cluster}{path}", key) for path in ("", "/backups", "/backups-config")
-        ]
+        # Backups come in pages, and by default the oldest come first.
+        paths = ("", "/backups?pagination.sort_order=DESC", "/backups-config")
+        replies = [_get(f"{API}/{cluster}{path}", key) for path in paths]
     else:
         commands = (["info"], ["backup", "list"], ["backup", "config", "get"])
         replies = [_ccloud([*words, cluster]) for words in commands]
@@ -55,7 +55,7 @@ def _get(url: str, key: str) -> Any:
         return httpx2.get(url, headers=headers, timeout=SECONDS).raise_for_status().json()
     except httpx2.HTTPStatusError as error:
         raise StoreError(f"The Cloud API answered {error.response.status_code}.") from None
-    except (httpx2.HTTPError, ValueError):
+    except (httpx2.HTTPError, ValueError, ImportError):  # A SOCKS proxy needs another package.
         raise StoreError("The Cloud API could not be reached or understood.") from None
 
 

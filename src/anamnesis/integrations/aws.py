@@ -2,12 +2,14 @@
 
 import json
 import os
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cache, lru_cache
 from typing import Any
 
 import boto3
 from mangum import Mangum
+from mangum.protocols import LifespanCycle
 
 from anamnesis import display, times
 from anamnesis.errors import AnamnesisError
@@ -23,6 +25,8 @@ SPARE_SECONDS = 240
 """No user is begun with less than this left. The next run takes those who remain."""
 
 Event = dict[str, Any]
+_lifespans = ExitStack()
+"""Held for as long as the process lives."""
 
 
 def _secret(variable: str) -> str:
@@ -38,8 +42,10 @@ def _memory() -> Memory:
 @lru_cache(4)
 def _api(domain: str) -> Mangum:
     site = Site(_memory(), Providers(load_settings()).chat, 443, f"https://{domain}", Limits())
-    # MCP's transport needs a task that outlives a request, which a frozen function cannot keep.
-    return Mangum(build_app(site, with_mcp=False), lifespan="off")
+    handler = Mangum(build_app(site), lifespan="off")
+    # Mangum would start the application for each request, and MCP's transport starts only once.
+    _lifespans.enter_context(LifespanCycle(handler.app, "on"))
+    return handler
 
 
 def chat(event: Event, context: Any) -> Event:

@@ -1,5 +1,6 @@
 """Puts the server together."""
 
+import mimetypes
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
@@ -22,13 +23,15 @@ from anamnesis.memory import Memory
 from anamnesis.web import asking, correcting, jobs, streams
 from anamnesis.web.failures import EXPECTED, answer
 from anamnesis.web.guard import Guard
-from anamnesis.web.oauth import READ, WRITE, Provider
+from anamnesis.web.oauth import OFFLINE, READ, WRITE, Provider
 from anamnesis.web.pages import pages
 from anamnesis.web.routing import CallersMemory
 from anamnesis.web.site import Site
 
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
-def build_app(site: Site, groups: Sequence[str] = (), *, with_mcp: bool = True) -> FastAPI:
+
+def build_app(site: Site, groups: Sequence[str] = ()) -> FastAPI:
     # OAuth's documents must give the very name that the client used, so each name has its own.
     servers = {origin: _mcp_server(site, origin, groups) for origin in site.origins}
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)  # `Guard` checks.
@@ -71,12 +74,13 @@ def build_app(site: Site, groups: Sequence[str] = (), *, with_mcp: bool = True) 
 
     async def otherwise(scope: Scope, receive: Receive, send: Send) -> None:
         mcp_app = mcp_apps[site.origin_of(Request(scope)) or site.origins[0]]
-        if not with_mcp or scope["path"] not in (
-            getattr(route, "path", None) for route in mcp_app.routes
-        ):
+        if scope["path"] not in (getattr(route, "path", None) for route in mcp_app.routes):
             raise HTTPException(404, "There is no such route. /openapi.json lists them.")
         await mcp_app(scope, receive, send)
 
+    # Windows' registry can give these other types, and a browser then refuses the files.
+    for suffix, kind in _STATIC_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.router.default = otherwise
     return app
@@ -98,13 +102,15 @@ def _mcp_server(site: Site, origin: str, groups: Sequence[str]) -> MCPServer[Any
             "validate_token_resource": False,
             "scopes_supported": scopes,
             "client_registration_options": ClientRegistrationOptions(
-                enabled=True, valid_scopes=scopes, default_scopes=scopes
+                enabled=True, valid_scopes=[*scopes, OFFLINE], default_scopes=scopes
             ),
             "revocation_options": RevocationOptions(enabled=True),
         }
     )
+    provider = Provider(site.keyring, origin)
+    # The tools never change, and a stream that waited for a change would hold a Lambda open.
     return build_server(
-        reach, groups, auth=auth, auth_server_provider=Provider(site.keyring, origin)
+        reach, groups, auth=auth, auth_server_provider=provider, subscriptions=False
     )
 
 

@@ -31,6 +31,8 @@ _HEADERS = {
 }
 # OAuth clients call these from their own origins, and no cookie counts there.
 _OAUTH = ("/.well-known/", "/token", "/register", "/revoke")
+# Their connectors send an Origin to `/mcp`, where no cookie counts either.
+_CONNECTORS = ("https://claude.ai", "https://claude.com", "https://chatgpt.com")
 _MOUNTED = ("/mcp", "/authorize", *_OAUTH, "/static/")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
 _log = logging.getLogger("anamnesis.web")
@@ -102,7 +104,8 @@ class Guard:
         own, origin = self._site.origin_of(request), request.headers.get("origin")
         if own is None:
             raise HTTPException(421, "This server has another name. Start it with --public-url.")
-        if origin not in (None, own) and not path.startswith(_OAUTH):
+        is_connector = path == "/mcp" and origin in _CONNECTORS
+        if origin not in (None, own) and not (is_connector or path.startswith(_OAUTH)):
             raise HTTPException(403, "Requests from another origin are refused.")
         credential = request.scope["credential"] = await self._credential(request, path)
         rate = self._user_rate if credential else self._address_rate

@@ -14,13 +14,16 @@ from mcp.server.auth.provider import (
     TokenError,
 )
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
-from pydantic import BaseModel
+from pydantic import AnyUrl, BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from anamnesis.admin.access import LIFETIMES, Credential, Keyring
 from anamnesis.text import storable
 
 READ, WRITE = "read", "write"
+OFFLINE = "offline_access"
+"""Clients ask for it to get a refresh token. Every grant has one, so it changes nothing."""
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _UNSAFE_SCHEMES = ("javascript", "data", "vbscript", "file", "blob")
 
 
@@ -31,9 +34,30 @@ class Asked(BaseModel):
     params: AuthorizationParams
 
 
-def registered(keyring: Keyring, client_id: str) -> OAuthClientInformationFull | None:
+class Registered(OAuthClientInformationFull):
+    def may_return_to(self, uri: AnyUrl) -> bool:
+        return _without_loopback_port(uri) in map(_without_loopback_port, self.redirect_uris or [])
+
+    def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
+        if redirect_uri and self.may_return_to(redirect_uri):
+            return redirect_uri
+        return super().validate_redirect_uri(redirect_uri)
+
+    def validate_scope(self, requested_scope: str | None) -> list[str] | None:
+        asked = [scope for scope in (requested_scope or "").split() if scope != OFFLINE]
+        return super().validate_scope(" ".join(asked))
+
+
+def _without_loopback_port(uri: AnyUrl) -> str:
+    """An app on the person's machine listens on whichever port is free (RFC 8252, 7.3)."""
+    if uri.scheme == "http" and uri.host in _LOOPBACK:
+        return str(uri).replace(f"//{uri.host}:{uri.port}/", f"//{uri.host}/", 1)
+    return str(uri)
+
+
+def registered(keyring: Keyring, client_id: str) -> Registered | None:
     stored = keyring.client(storable(client_id))
-    return OAuthClientInformationFull.model_validate_json(stored) if stored else None
+    return Registered.model_validate_json(stored) if stored else None
 
 
 def _scopes(credential: Credential) -> list[str]:
@@ -55,11 +79,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
         for uri in client_info.redirect_uris or []:
-            is_exposed = uri.scheme == "http" and uri.host not in (
-                "localhost",
-                "127.0.0.1",
-                "[::1]",
-            )
+            is_exposed = uri.scheme == "http" and uri.host not in _LOOPBACK
             if is_exposed or uri.scheme in _UNSAFE_SCHEMES:
                 raise RegistrationError(
                     "invalid_redirect_uri", "Use HTTPS, loopback or an app's own scheme."
@@ -105,7 +125,8 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         found = await run_in_threadpool(self._keyring.find, refresh_token, "refresh")
         if found is None:
             return None
-        return RefreshToken(token=refresh_token, client_id=_client_id(found), scopes=_scopes(found))
+        scopes = [*_scopes(found), OFFLINE]
+        return RefreshToken(token=refresh_token, client_id=_client_id(found), scopes=scopes)
 
     async def exchange_refresh_token(
         self, client: OAuthClientInformationFull, refresh_token: RefreshToken, scopes: list[str]

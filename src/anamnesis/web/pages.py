@@ -77,7 +77,7 @@ def _checked(request: Request, text: str) -> tuple[Asked, OAuthClientInformation
     except ValueError:
         raise InvalidInput("This request for consent is malformed. Connect again.") from None
     client = registered(site_of(request).keyring, asked.client_id)
-    if not client or asked.params.redirect_uri not in (client.redirect_uris or []):
+    if not client or not client.may_return_to(asked.params.redirect_uri):
         raise InvalidInput("This request for consent names no registered client. Connect again.")
     return asked, client
 
@@ -121,6 +121,7 @@ def decide(
             code = replace(code, read_only=True)
         keyring.keep_client(checked.client_id)
         answer = {"code": keyring.issue(code)}
+    answer["iss"] = str(site_of(request).origin_of(request))
     return RedirectResponse(
         construct_redirect_uri(str(params.redirect_uri), state=params.state, **answer), 303
     )
