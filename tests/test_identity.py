@@ -9,6 +9,7 @@ import pytest
 from mcp import Client
 
 from anamnesis import InvalidInput, Memory, UnreadableHistory
+from anamnesis.mcp import identity_tools
 from anamnesis.mcp.server import build_server
 from tests.helpers import day, run
 
@@ -243,3 +244,12 @@ def test_anchors_are_told_apart_and_removed_cleanly(local):
     local.identity.remove_anchor("One")
     local.anchor("anchors", "under 15 pages")
     assert local.self().anchors.strip() == "# Anchors\n- under 1.5 pages\n\n- under 15 pages"
+
+
+def test_a_long_identity_fits_a_clients_limit_and_keeps_some_of_each_part(local):
+    local.anchor("soul", "我很善良。" * 19_000)
+    local.anchor("self-state", "Busy. " * 15_000)
+    local.anchor("anchors", "Tests come first")
+    for text in (identity_tools.self(local), identity_tools.identity(local)):
+        assert 50_000 < len(text.encode()) < 60_000
+        assert all(part in text for part in ("我很善良", "Busy.", "Tests come first", "left out"))

@@ -4,11 +4,16 @@ from typing_extensions import TypedDict
 
 from anamnesis.mcp.tools import ADDS, READS, ToolGroup
 from anamnesis.memory import Memory
+from anamnesis.records import Portrait
 from anamnesis.vocabulary import Target
+
+FILES_BYTES = 54_000
+"""Claude Code takes 25,000 tokens in a result. Bytes track tokens better than characters do."""
+LEFT_OUT = "(The rest is left out for length. `anamnesis self` prints it.)"
 
 group = ToolGroup(
     "Your own identity: call `self` as a conversation starts, and `reflect` as it ends.",
-    limit=260_000,
+    limit=65_000,
 )
 
 
@@ -37,7 +42,8 @@ def anchor(memory: Memory, target: Target, content: str) -> str:
 @group.tool(READS)
 def self(memory: Memory) -> str:
     """Who you are: your soul, self-state, anchors and observed patterns."""
-    return memory.self().text
+    found = memory.self()
+    return _fitted(found.text, found)
 
 
 @group.prompt
@@ -55,4 +61,16 @@ def identity(memory: Memory) -> str:
         "Call `reflect` as this one ends, and `anchor` when something lasting changes.",
     }
     parts = (f"## {heading}\n\n{text.strip()}" for heading, text in sections.items() if text)
-    return "\n\n".join(["# Identity Context", *parts])
+    return _fitted("\n\n".join(["# Identity Context", *parts]), found)
+
+
+def _fitted(text: str, found: Portrait) -> str:
+    """The files share the room, so that a long soul does not push out the anchors."""
+    files = [each.strip().encode() for each in (found.soul, found.self_state, found.anchors)]
+    room = FILES_BYTES
+    for done, file in enumerate(sorted(files, key=len)):
+        kept = file[: room // (len(files) - done)]
+        room -= len(kept)
+        if kept != file:
+            text = text.replace(file.decode(), f"{kept.decode(errors='ignore')}\n{LEFT_OUT}", 1)
+    return text
