@@ -12,8 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from anamnesis import Memory
+from anamnesis import Memory, ModelUnavailable
 from anamnesis.example import EXAMPLE
+from anamnesis.models.hub import Published
 from tests.helpers import COMMAND, line, run, sql, state, write_lines
 
 CITIES = [
@@ -155,24 +156,28 @@ def offline():
         yield os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{unanswered.getsockname()[1]}"}
 
 
-IMPATIENT = """
-import time
-from anamnesis.__main__ import main
-
-time.sleep = lambda _: None  # The hub's client waits 23 seconds between its tries.
-main()
-"""
-
-
 def test_first_use_without_a_network_is_explained(tmp_path, offline):
-    failed = subprocess.run(
-        [sys.executable, "-c", IMPATIENT, "import", EXAMPLE],
-        env=offline | {"HF_HUB_CACHE": str(tmp_path / "empty")},
-        capture_output=True,
-        text=True,
-    )
+    failed = run("import", EXAMPLE, env=offline | {"HF_HUB_CACHE": str(tmp_path / "empty")})
     assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
     assert "network connection" in failed.stderr
+
+
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_a_missing_network_is_noticed_in_seconds(monkeypatch, tmp_path, is_silent):
+    monkeypatch.delenv("HF_HUB_ETAG_TIMEOUT", raising=False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("anamnesis.models.hub.CONNECT_SECONDS", 0.5)
+    with socket.socket() as hub:
+        hub.bind(("127.0.0.1", 0))
+        if is_silent:
+            hub.listen()
+        address = f"https://127.0.0.1:{hub.getsockname()[1]}"
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
+        monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: "not reached")
+        started = time.monotonic()
+        with pytest.raises(ModelUnavailable, match="network connection"):
+            Published("a/model", "1", "weights", 1).file("weights")
+    assert time.monotonic() - started < 4
 
 
 LOADED = """

@@ -3,11 +3,15 @@
 import logging
 import os
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from anamnesis.errors import ModelUnavailable
+
+CONNECT_SECONDS = 3
+"""With the command's start, a missing network is then reported within five."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Published:
         # The client logs each retry; the error below says all that a person needs.
         logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
         try:
+            _require_network()
             return Path(
                 hf_hub_download(
                     self.repository, name, revision=self.revision, token=False, tqdm_class=Bar
@@ -61,3 +66,31 @@ class Published:
                 "First use needs a network connection to huggingface.co and room on the disk; "
                 "check both and run the command again."
             ) from error
+
+
+def _require_network() -> None:
+    """The hub's client would try for 23 seconds or more before it gave up."""
+    import httpx2
+    from huggingface_hub import constants
+
+    if constants.HF_HUB_OFFLINE:
+        return
+    is_patient = "HF_HUB_ETAG_TIMEOUT" in os.environ
+    seconds = constants.HF_HUB_ETAG_TIMEOUT if is_patient else CONNECT_SECONDS
+    is_reached = False
+
+    def knock() -> None:
+        nonlocal is_reached
+        try:
+            httpx2.head(constants.ENDPOINT, timeout=httpx2.Timeout(seconds, read=1))
+            is_reached = True
+        except Exception as error:  # Any other failure is for the download to meet, or get past.
+            no_route = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+            is_reached = not isinstance(error, no_route)
+
+    # In a thread, since no time-out covers the look-up of the name.
+    thread = threading.Thread(target=knock, daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if not is_reached:
+        raise ConnectionError
