@@ -1,6 +1,7 @@
 """Setting up each client, and Claude Code's hooks."""
 
 import json
+import runpy
 import sys
 import time
 import tomllib
@@ -10,7 +11,7 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from anamnesis import InvalidInput
-from anamnesis.integrations import clients
+from anamnesis.integrations import client_files, clients
 from anamnesis.integrations.langchain import AnamnesisChatMessageHistory, anamnesis_tools
 from tests.formats import jsonl, record
 from tests.helpers import run, texts
@@ -31,7 +32,7 @@ def written(client, text):
     return path
 
 
-@pytest.mark.parametrize("client", clients.CLIENTS)
+@pytest.mark.parametrize("client", client_files.CLIENTS)
 def test_setup_keeps_the_rest_runs_twice_and_is_undone(client):
     original = TOML if client == "codex" else JSON
     path = written(client, original)
@@ -164,6 +165,12 @@ def test_the_marketplace_names_plugins_that_exist():
     for each in json.loads((ROOT / ".claude-plugin" / "marketplace.json").read_text())["plugins"]:
         manifest = ROOT / each["source"] / ".claude-plugin" / "plugin.json"
         assert json.loads(manifest.read_text())["name"] == each["name"]
+
+
+def test_the_retriever_and_tools_outlive_langchains_deprecated_class(monkeypatch, local):
+    monkeypatch.setitem(sys.modules, "langchain_core.chat_history", None)
+    loaded = runpy.run_path(str(ROOT / "src/anamnesis/integrations/langchain.py"))
+    assert "recall" in [each.name for each in loaded["anamnesis_tools"](local)]
 
 
 def test_langchains_history_learns_from_the_human_alone(local):

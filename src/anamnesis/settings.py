@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -33,6 +34,8 @@ class Settings:
 _OF_A_PROVIDER = ("base_url", "price", "context")
 _NAMES = [each.name for each in fields(Settings)[:-1]] + [*_OF_A_PROVIDER]
 _NUMBERS = ("context", "concurrency")
+VARIABLES = {name: f"ANAMNESIS_{name.upper()}" for name in _NAMES}
+_STORE = "memory.db"
 
 
 def settings_file() -> Path:
@@ -40,13 +43,22 @@ def settings_file() -> Path:
 
 
 def data_folder() -> Path:
-    return platformdirs.user_data_path("anamnesis", appauthor=False)
+    usual = platformdirs.user_data_path("anamnesis", appauthor=False)
+    # Under AppData, a server that a packaged app starts would keep its own log for the store.
+    folder = Path.home() / ".anamnesis" if sys.platform == "win32" else usual
+    if folder != usual and (usual / _STORE).exists() and not (folder / _STORE).exists():
+        return usual
+    return folder
 
 
 def load_settings(**given: str | int | None) -> Settings:
+    return settings_under(os.environ, **given)
+
+
+def settings_under(variables: Mapping[str, str], /, **given: str | int | None) -> Settings:
     saved = _saved()
-    from_variables = {name: os.environ.get(f"ANAMNESIS_{name.upper()}") or None for name in _NAMES}
-    values: dict[str, Any] = {"db": str(data_folder() / "memory.db")}
+    from_variables = {name: variables.get(each) or None for name, each in VARIABLES.items()}
+    values: dict[str, Any] = {"db": str(data_folder() / _STORE)}
     of_provider: dict[str, dict[str, Any]] = {}
     for layer in (saved, from_variables, given):
         chosen = {name: _checked(name, value) for name, value in layer.items() if value is not None}

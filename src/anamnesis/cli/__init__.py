@@ -12,6 +12,7 @@ from anamnesis.cli import (  # noqa: F401
     jobs,
     maintaining,
     serving,
+    welcome,
 )
 from anamnesis.cli.app import app
 from anamnesis.errors import AnamnesisError
@@ -21,6 +22,8 @@ from anamnesis.text import printable
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if welcome.is_due():
+        sys.exit(welcome.welcome())
     _keep_only(sys.argv[1:2])
     try:
         app(prog_name="anamnesis")

@@ -60,13 +60,20 @@ def doctor(
         bool, typer.Option("--repair", help="Derive beliefs and indexes again.")
     ] = False,
 ) -> Result:
-    """Check the store and the models."""
-    findings = run.memory.doctor(repair=repair)
+    """Check the store, the models and each connected client."""
+    from anamnesis.integrations import checkup
+
+    # The clients come first, since opening a store that is gone would make a new one.
+    connected, of_clients = checkup.examine()
+    findings = [*run.memory.doctor(repair=repair), *of_clients]
     text = "\n".join(f"{each.check}: {each.problem}\n  {each.remedy}" for each in findings)
     if findings:
         return Result(findings, text, failed=True)
     advice = display.outdated(run.memory.stats().outdated)
-    return Result(findings, display.joined("The store and the models are in order.", advice))
+    clients = display.section("So are the connected clients", connected)
+    return Result(
+        findings, display.joined("The store and the models are in order.", clients, advice)
+    )
 
 
 @command(settings=READING)

@@ -1,10 +1,12 @@
 """Adds Anamnesis to a client's configuration, and takes it out again."""
 
 import json
-import os
+import shlex
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,43 +14,69 @@ import tomlkit
 
 from anamnesis.errors import InvalidInput
 from anamnesis.files import replacing
+from anamnesis.integrations import environment
+from anamnesis.integrations.client_files import HOOKED, configuration
 from anamnesis.integrations.hooks import EVENTS
 
 NAME = "anamnesis"
-CLIENTS = (
-    "claude-desktop", "claude-code", "cursor", "codex", "gemini-cli",
-    "claude-code-hooks", "claude-code-recall",
-)  # fmt: skip
-_HOOKS = {"claude-code-hooks": ("session-start", "session-end"), "claude-code-recall": ("prompt",)}
 _PROGRAM = ["-P", "-m", "anamnesis"]
 """`-P` keeps a project's own modules, in the client's working folder, off the path."""
-
-
-def configuration(client: str) -> Path:
-    home, variables = Path.home(), os.environ
-    claude = variables.get("CLAUDE_CONFIG_DIR")
-    desktop = {
-        "darwin": home / "Library" / "Application Support",
-        "win32": Path(variables.get("APPDATA") or home / "AppData" / "Roaming"),
-    }.get(sys.platform, Path(variables.get("XDG_CONFIG_HOME") or home / ".config"))
-    paths = {
-        "claude-desktop": desktop / "Claude" / "claude_desktop_config.json",
-        "claude-code": Path(claude or home) / ".claude.json",
-        "cursor": home / ".cursor" / "mcp.json",
-        "codex": Path(variables.get("CODEX_HOME") or home / ".codex") / "config.toml",
-        "gemini-cli": home / ".gemini" / "settings.json",
-    } | dict.fromkeys(_HOOKS, Path(claude or home / ".claude") / "settings.json")
-    if client not in paths:
-        raise InvalidInput(f"The client must be one of {', '.join(CLIENTS)}; not {client[:40]!r}.")
-    return paths[client]
 
 
 def server_entry(options: Sequence[str]) -> dict[str, Any]:
     """Clients pass on few variables and often no PATH, so everything is spelt out."""
     entry: dict[str, Any] = {"command": sys.executable, "args": [*_PROGRAM, "serve", *options]}
-    caches = ("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME")
-    variables = {name: os.environ[name] for name in caches if os.environ.get(name)}
+    variables = environment.for_server()
     return entry | {"env": variables} if variables else entry
+
+
+def without_secrets(entry: Mapping[str, Any]) -> dict[str, Any]:
+    variables = entry.get("env", {})
+    hidden = dict.fromkeys(environment.secrets_in(variables), "...")
+    return {**entry, "env": variables | hidden} if variables else dict(entry)
+
+
+def entries(client: str) -> list[dict[str, Any]]:
+    """The command, arguments and variables of all that `setup` has put in the client's file."""
+    path = configuration(client)
+    text = _read(path) or ""
+    if f'"{NAME}"' not in text:
+        return []  # A file with no entry is not ours to find fault with.
+    content = _parsed(path, text)
+    with _laid_out(path):
+        if client in HOOKED:
+            groups = (content.get("hooks", {}).get(EVENTS[event], []) for event in HOOKED[client])
+            found = [hook for group in chain(*groups) for hook in group.get("hooks", [])]
+        else:
+            plain = content.unwrap() if client == "codex" else content
+            found = [plain.get(_section(client), {}).get(NAME, {})]
+        return [
+            {
+                "command": str(each.get("command")),
+                "args": [str(word) for word in each["args"]],
+                "env": {name: str(value) for name, value in each.get("env", {}).items()},
+            }
+            for each in found
+            if _is_ours(each)
+        ]
+
+
+def _is_ours(entry: Mapping[str, Any]) -> bool:
+    return bool(entry.get("args", [])[: len(_PROGRAM)] == _PROGRAM)
+
+
+def _section(client: str) -> str:
+    return "mcp_servers" if client == "codex" else "mcpServers"
+
+
+@contextmanager
+def _laid_out(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, TypeError):
+        raise InvalidInput(
+            f"{path} is not laid out as its client documents, so it was left alone."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -61,7 +89,9 @@ class Change:
     def backup(self) -> Path:
         return _backup_of(self.path)
 
-    def make(self, *, undo: bool) -> None:
+    def make(self, *, undo: bool, is_secret: bool = False) -> None:
+        if is_secret and self.before is not None:
+            _make_private(self.path)
         if self.before == self.after:
             return
         if self.before is not None and not undo and not self.backup.exists():
@@ -78,20 +108,16 @@ def planned(client: str, options: Sequence[str], *, undo: bool) -> Change:
     path = configuration(client)
     before, saved = _read(path), _read(_backup_of(path)) if undo else None
     content, original = _parsed(path, before), _parsed(path, saved)
-    try:
-        if client in _HOOKS:
-            for event in _HOOKS[client]:
+    with _laid_out(path):
+        if client in HOOKED:
+            for event in HOOKED[client]:
                 _set_hook(content, event, None if undo else options)
         else:
-            section = "mcp_servers" if client == "codex" else "mcpServers"
+            section = _section(client)
             entry = original.get(section, {}).get(NAME) if undo else server_entry(options)
-            if undo and entry and entry.get("args", [])[: len(_PROGRAM)] == _PROGRAM:
+            if undo and entry and _is_ours(entry):
                 entry = None  # A second set-up had backed up the first.
             _set(content, section, NAME, entry)
-    except (AttributeError, TypeError):
-        raise InvalidInput(
-            f"{path} is not laid out as its client documents, so it was left alone."
-        ) from None
     if content == _parsed(path, before):
         return Change(path, before, before)
     if undo and _without_empties(content) == _without_empties(original):
@@ -163,19 +189,30 @@ def _write(path: Path, text: str) -> None:
         file.write(text)
 
 
+def _make_private(path: Path) -> None:
+    try:
+        path.chmod(0o600)
+    except OSError as error:
+        raise InvalidInput(f"Cannot make {path} private: {error.strerror}.") from error
+
+
 def tools_served(entry: Mapping[str, Any]) -> int:
-    """Starts the server as a client would."""
+    """Starts the server as a client would, but lets it take up no job."""
     import anyio
     from mcp import Client, StdioServerParameters
 
+    parameters = StdioServerParameters(**entry)
+    parameters.args = [*parameters.args, "--no-worker"]
+
     async def count() -> int:
         with anyio.fail_after(60):
-            async with Client(StdioServerParameters(**entry)) as client:
+            async with Client(parameters) as client:
                 return len((await client.list_tools()).tools)
 
     try:
         return anyio.run(count)
     except Exception as error:  # The client wraps each failure in groups of its own.
+        words = ["URL" if "://" in word else word for word in [entry["command"], *entry["args"]]]
         raise InvalidInput(
-            "The entry was written, but its server did not start. Run `anamnesis doctor`."
+            f"The client's server does not start. Run it to see why: {shlex.join(words)}"
         ) from error

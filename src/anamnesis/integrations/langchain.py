@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from langchain_core.callbacks import CallbackManagerForRetrieverRun
-from langchain_core.chat_history import BaseChatMessageHistory
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.retrievers import BaseRetriever
@@ -13,6 +12,11 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from anamnesis.errors import NotFound
 from anamnesis.mcp.memory_tools import group
 from anamnesis.memory import Memory
+
+try:
+    from langchain_core.chat_history import BaseChatMessageHistory
+except ImportError:  # LangChain 2 is to remove it, and the retriever and tools do not need it.
+    BaseChatMessageHistory = object  # type: ignore[assignment, misc]
 
 __all__ = ["AnamnesisChatMessageHistory", "AnamnesisRetriever", "anamnesis_tools"]
 

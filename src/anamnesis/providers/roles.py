@@ -11,16 +11,16 @@ class Providers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.reader, self.judge, self.chat = (
-            None if name in (None, "local") else Llm(self._endpoint(str(name)))
+            None if name in (None, "local") else Llm(self.endpoint(str(name)))
             for name in (settings.reader, settings.judge, settings.chat or settings.reader)
         )
 
     def embedder_name(self, name: str) -> str:
         """With its URL, so that a store's messages go to no server but the one that was named."""
-        url = self._endpoint(name).preset.url
+        url = self.endpoint(name).preset.url
         return f"{name} at {url}" if url else name
 
-    def _endpoint(self, name: str) -> Endpoint:
+    def endpoint(self, name: str) -> Endpoint:
         settings, provider = self._settings, name.partition(":")[0]
         first = first_model(vars(settings)) or name
         unclaimed = settings.of_provider.get("", {}) if first.startswith(f"{provider}:") else {}
