@@ -8,6 +8,11 @@ from pathlib import Path
 NAMES = (
     "facts",
     "memora",
+    "people",
+    "coding",
+    "languages",
+    "secrets",
+    "interests",
     "reading",
     "assistant",
     "revision",

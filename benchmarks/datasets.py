@@ -31,7 +31,8 @@ def lines_of(conversations: Iterable[dict[str, Any]]) -> list[Line]:
         start = datetime.fromisoformat(chat["at"])
         for turn, each in enumerate(chat["messages"]):
             key = f"{chat['id']}:{turn}"
-            lines.append(_line(chat["id"], key, each["role"], each["text"], start, turn))
+            line = _line(chat["id"], key, each["role"], each["text"], start, turn)
+            lines.append(line | {"space": chat.get("space")})
     return lines
 
 

@@ -70,8 +70,6 @@ def sets(data: Path) -> Iterator[tuple[str, list[tuple[list[list[Line]], list[Fa
         by_person[chat["person"]] += datasets.lines_of([chat])
     yield "Real chats", [(list(by_person.values()), chats["facts"])]
     yield "People", [([life["lines"]], life["facts"]) for life in datasets.lives(data / "people")]
-    coding = load(data / "real" / "coding.json")
-    yield "Real coding prompts", [([datasets.lines_of(coding["conversations"])], coding["facts"])]
 
 
 def main(data: Path) -> None:

@@ -1,7 +1,7 @@
 """Fills a store with many beliefs, without the hours that the models would take."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -16,6 +16,7 @@ from anamnesis.ledger.reviser import Reviser
 from anamnesis.reading.reader import Reading
 from anamnesis.records import Verdict
 from anamnesis.store.backlog import Backlog
+from anamnesis.store.schema import messages
 from benchmarks.common import Line, scratch, write_lines
 from training.examples import groups
 
@@ -50,12 +51,18 @@ class _Literal:
         return "same" if pair.earlier.statement.text == pair.later.statement.text else "independent"
 
 
-def fill(memory: Memory, texts: list[str]) -> None:
+def fill(
+    memory: Memory, texts: list[str], space_of: Callable[[int], str | None] = lambda _: None
+) -> None:
     """Each text is one message, and one claim."""
     with scratch() as folder:
-        lines = (line(number, number, "user", text) for number, text in enumerate(texts))
+        lines = (
+            line(number, number, "user", text) | {"space": space_of(number)}
+            for number, text in enumerate(texts)
+        )
         memory.import_history(write_lines(folder / "history.jsonl", lines), read=False)
     store, backlog = memory._store, Backlog()
+    store.write(lambda write: write.update(messages, messages.c.space > "", pinned=True))
     reviser = Reviser(store, partial(nullcontext, LedgerCache()), _Literal(), "english")
     while batch := store.read(lambda scope: backlog.following(scope, None, 500, notes=False)):
         whole = ((each.message, each.message.text) for each in batch)

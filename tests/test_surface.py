@@ -15,7 +15,7 @@ import typer
 import anamnesis
 from anamnesis import Memory, records, sources
 from anamnesis.cli.app import app
-from anamnesis.integrations import langchain
+from anamnesis.integrations import langchain, langgraph
 from anamnesis.mcp.server import build_server
 from anamnesis.store.schema import VERSION
 from anamnesis.web.app import build_app
@@ -34,7 +34,7 @@ def _signature(function):
 
 
 def _library(memory):
-    for module in (anamnesis, sources, langchain):
+    for module in (anamnesis, sources, langchain, langgraph):
         yield from (f"name {module.__name__}.{each}" for each in module.__all__)
     yield f"class Memory{_signature(Memory)}"
     for prefix, owner in (

@@ -102,3 +102,41 @@ def requests() -> list[Request]:
             stakes, pace, text = (part.strip() for part in rest.split("|", 2))
             found[-1].needs.append(Need(facets, int(stakes), pace, text))
     return found
+
+
+@dataclass(frozen=True)
+class Task:
+    """A request, with the places of the beliefs that it needs and of those that would help."""
+
+    text: str
+    needs: list[int]
+    helps: list[int]
+
+
+@dataclass(frozen=True)
+class Person:
+    """Each belief is a label and a text."""
+
+    beliefs: list[tuple[str, str]] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+
+
+def persons() -> list[Person]:
+    found: list[Person] = []
+    for line in lines("lives"):
+        if line.startswith("="):
+            found.append(Person())
+        elif line.startswith("Q"):
+            *numbers, text = line[1:].split("|", 2)
+            needs, helps = ([int(each) - 1 for each in part.split()] for part in numbers)
+            found[-1].tasks.append(Task(text.strip(), needs, helps))
+        else:
+            label, text = line.split("|", 1)
+            found[-1].beliefs.append((label.split()[1], text.strip()))
+    return found
+
+
+def labelled_statements() -> list[tuple[str, str]]:
+    pairs = (line.split("|", 1) for line in lines("marks"))
+    own = [(label.strip(), text.strip()) for label, text in pairs]
+    return own + [belief for person in persons() for belief in person.beliefs]

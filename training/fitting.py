@@ -10,7 +10,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from anamnesis.models.encoder import Tokens, checkpoint, encoder, graph_inputs
+from anamnesis.models.encoder import LOCAL_MODEL, Tokens, checkpoint, encoder, graph_inputs
+from anamnesis.models.hub import Published
 from anamnesis.models.runtime import WEIGHTS
 from training.deberta import AdaptedLinear, Deberta
 
@@ -23,28 +24,30 @@ BATCH_TOKENS = 600
 IN_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
-def published_deberta() -> Deberta:
+def published_deberta(base: Published = LOCAL_MODEL) -> Deberta:
     model = Deberta()
     model.load_state_dict(
-        {key: torch.tensor(value) for key, value in checkpoint().layers().items()}
+        {key: torch.tensor(value) for key, value in checkpoint(base).layers().items()}
     )
     return model.requires_grad_(False)
 
 
-def adapted_deberta() -> Deberta:
+def adapted_deberta(base: Published = LOCAL_MODEL, frozen: int = FROZEN_LAYERS) -> Deberta:
     torch.manual_seed(0)
-    model = published_deberta()
+    model = published_deberta(base)
     for number, layer in enumerate(model.encoder["layer"]):
         for linear in [each for each in layer.modules() if isinstance(each, AdaptedLinear)]:
-            if number >= FROZEN_LAYERS:
+            if number >= frozen:
                 linear.adapt(RANK)
             if IN_BFLOAT16:
                 linear.weight.data = linear.weight.data.bfloat16()
     return model
 
 
-def encode(model: Deberta, sequences: Sequence[Tokens]) -> Tensor:
-    inputs = {name: torch.from_numpy(value) for name, value in graph_inputs(sequences).items()}
+def encode(model: Deberta, sequences: Sequence[Tokens], base: Published = LOCAL_MODEL) -> Tensor:
+    inputs = {
+        name: torch.from_numpy(value) for name, value in graph_inputs(sequences, base).items()
+    }
     with torch.autocast("cpu", torch.bfloat16, enabled=IN_BFLOAT16):
         return model(**inputs).float()
 

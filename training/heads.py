@@ -1,6 +1,7 @@
 """Fits an embedder's heads and calibrates its thresholds: all that a new embedder needs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -8,14 +9,15 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 from torch.nn.functional import cross_entropy
 
-from anamnesis.models.embedder import WIDTH, embedder
+from anamnesis.models.embedder import WIDTH
 from anamnesis.models.heads import BEARING_SIGNALS, TOPIC_SCALE, TOPIC_WIDTH, Heads, bearing_signals
 from anamnesis.vocabulary import FACETS
+from training import needs, traits
 from training.examples import Group, Request, groups, is_held_out, requests
 from training.fitting import ship
 from training.linear import Weights, correlate, named, regress
+from training.vectors import Embed, embedding
 
-Embed = Callable[[Iterable[str]], Tensor]
 KEY_WIDTH = 128
 PROPOSED = 0.97
 """The share of held-out changes and restatements that must reach the judge."""
@@ -111,18 +113,9 @@ def _loaded(weights: Weights) -> Heads:
     return Heads({key: value.half().float().numpy() for key, value in weights.items()})
 
 
-def main(name: str) -> None:
-    vectors: dict[str, np.ndarray] = {}
-
-    def embed(texts: Iterable[str]) -> Tensor:
-        listed = list(texts)
-        new = list(set(listed) - vectors.keys())
-        vectors.update(zip(new, embedder(name).embed_all(new), strict=True))
-        return torch.from_numpy(np.array([vectors[text] for text in listed]))
-
-    found = requests()
-    weights = _topics(embed) | _recall(
-        embed, [each for each in found if not is_held_out(each.text)]
-    )
-    held_out = [each for each in found if is_held_out(each.text)]
-    ship(name, weights | _calibration(embed, _loaded(weights), held_out))
+def main(name: str, data: Path) -> None:
+    embed, found = embedding(name), requests()
+    weights = _topics(embed) | _recall(embed, [e for e in found if not is_held_out(e.text)])
+    weights |= traits.fit(embed, data)
+    weights |= _calibration(embed, _loaded(weights), [e for e in found if is_held_out(e.text)])
+    ship(name, weights | needs.fit(embed, _loaded(weights)))

@@ -1,10 +1,12 @@
 """A memory for AI assistants that knows what is still true and can show why."""
 
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from anamnesis.errors import (
     AnamnesisError,
     Cancelled,
+    Forbidden,
     InvalidInput,
     ModelUnavailable,
     NotFound,
@@ -15,12 +17,16 @@ from anamnesis.errors import (
 from anamnesis.records import Belief, ImportReport, Message
 
 if TYPE_CHECKING:
+    from anamnesis.asynchronous import AsyncMemory
     from anamnesis.memory import Memory
+    from anamnesis.remote import connect
 
 __all__ = [
     "AnamnesisError",
+    "AsyncMemory",
     "Belief",
     "Cancelled",
+    "Forbidden",
     "ImportReport",
     "InvalidInput",
     "Memory",
@@ -30,17 +36,19 @@ __all__ = [
     "OutcomeUnknown",
     "StoreError",
     "UnreadableHistory",
+    "connect",
 ]
 
 
-def __getattr__(name: str) -> "type[Memory]":
-    """`Memory` brings SQLAlchemy, and the command tunes the interpreter before importing that."""
-    if name != "Memory":
-        raise AttributeError(f"module 'anamnesis' has no attribute {name!r}")
-    from anamnesis.memory import Memory
+_LATE = {"Memory": "memory", "AsyncMemory": "asynchronous", "connect": "remote"}
 
-    return Memory
+
+def __getattr__(name: str) -> Any:
+    """These bring SQLAlchemy, and the command tunes the interpreter before importing that."""
+    if name not in _LATE:
+        raise AttributeError(f"module 'anamnesis' has no attribute {name!r}")
+    return getattr(import_module(f"anamnesis.{_LATE[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*globals(), "Memory"]
+    return [*globals(), *_LATE]

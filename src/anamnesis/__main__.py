@@ -7,6 +7,9 @@ import sys
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        # Arguments, paths and pipes would all be garbled, and only a new interpreter can mend that.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Imports make objects that last, and collecting over them would take a third of their time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

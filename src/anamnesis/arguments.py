@@ -1,10 +1,11 @@
 """Checks what callers pass to `Memory`, before anything is changed."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from anamnesis import ids, times
 from anamnesis.errors import InvalidInput
@@ -23,8 +24,13 @@ REQUEST_LIMIT = 100_000
 CONTENT_LIMIT = 100_000
 MESSAGE_LIMIT = 1_000_000
 
+METADATA_LIMIT = 4_000
+METADATA_KEYS = 32
+
 TURNS_LIMIT = 1_000
 """More belong in an import."""
+_MACHINE_ROLES = ("system", "developer", "tool", "function")
+_TEXT_BLOCKS = ("text", "input_text", "output_text")
 
 
 def text(value: str, what: str, limit: int = NAME_LIMIT) -> str:
@@ -44,21 +50,70 @@ def optional_text(value: str | None, what: str, limit: int = NAME_LIMIT) -> str 
     return None if value is None else text(value, what, limit)
 
 
+def space(value: str | None) -> str | None:
+    """None stays, and so does "", by which a filter asks for what is personal."""
+    return value if value is None or value == "" else text(value, "space").strip()
+
+
+def metadata(value: Mapping[str, Any] | None) -> dict[str, Any]:
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise InvalidInput("The metadata must be a JSON object.")
+    try:
+        written = json.dumps(dict(value), allow_nan=False, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError):
+        raise InvalidInput("The metadata holds a value that JSON cannot.") from None
+    if len(written) > METADATA_LIMIT or len(value) > METADATA_KEYS or written.count("[") > 100:
+        raise InvalidInput(
+            f"The metadata is too large: {METADATA_KEYS} keys, 100 lists and "
+            f"{METADATA_LIMIT:,} characters of JSON are allowed."
+        )
+    checked: dict[str, Any] = json.loads(storable(written))
+    return checked
+
+
 def id_list(values: Sequence[str], what: str) -> list[str]:
     if not isinstance(values, list | tuple):
         raise InvalidInput(f"The {what} must be a list of ids.")
     return [ids.tidy(text(each, "id")) for each in values]
 
 
-def turns(values: Sequence[Mapping[str, str]]) -> list[tuple[Role, str]]:
+def turns(values: Sequence[Mapping[str, Any]]) -> list[tuple[Role, str]]:
+    """Those with words from the user or the assistant. No other turn is anybody's testimony."""
     if not isinstance(values, list | tuple) or not 0 < len(values) <= TURNS_LIMIT:
         raise InvalidInput(f"The messages must be a list of 1 to {TURNS_LIMIT:,}.")
-    if not all(isinstance(each, Mapping) and {"role", "content"} <= each.keys() for each in values):
-        raise InvalidInput('Each message needs a "role" and a "content".')
-    return [
-        (choice(each["role"], "role", ROLES), text(each["content"], "message", MESSAGE_LIMIT))
-        for each in values
-    ]
+    found = []
+    for turn in map(plain, values):
+        if not isinstance(turn, Mapping) or not {"role", "type"} & turn.keys():
+            raise InvalidInput('Each message needs a "role" and a "content".')
+        if "role" not in turn or turn["role"] in _MACHINE_ROLES:
+            continue  # An item with only a type is a tool call, its output, or reasoning.
+        role = choice(turn["role"], "role", (*ROLES, *_MACHINE_ROLES))
+        if "content" not in turn and role == "user":
+            raise InvalidInput('Each message needs a "role" and a "content".')
+        if not is_blank(words := _words(turn.get("content"))):
+            found.append((choice(role, "role", ROLES), text(words, "message", MESSAGE_LIMIT)))
+    return found
+
+
+def plain(value: Any) -> Any:
+    """The clients give replies and their blocks as pydantic models."""
+    return value.model_dump() if hasattr(value, "model_dump") else value
+
+
+def _words(content: Any) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    if not isinstance(content, list | tuple):
+        raise InvalidInput('A message\'s "content" must be text, or a list of blocks.')
+    blocks = [{"type": "text", "text": b} if isinstance(b, str) else plain(b) for b in content]
+    if not all(isinstance(block, Mapping) for block in blocks):
+        raise InvalidInput('Each block of a "content" must be an object with a "type".')
+    texts: list[Any] = [block.get("text") for block in blocks if block.get("type") in _TEXT_BLOCKS]
+    if not all(isinstance(each, str) for each in texts):
+        raise InvalidInput('A text block needs a "text".')
+    return "\n\n".join(texts)
 
 
 def is_blank(value: str) -> bool:

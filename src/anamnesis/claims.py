@@ -16,7 +16,9 @@ LOCAL = "local-2"
 FORMER_LOCAL = ("local",)
 REMEMBERED = "remember"
 """The reader, and the source, of a statement given to `remember`. It is its own conversation."""
-CORRECTIONS = ("forget", "unforget", "keep", "replace")
+HANDOFF = "handoff"
+"""The source of an agent's report on a coding session. It lies in that conversation."""
+CORRECTIONS = ("forget", "unforget", "keep", "replace", "end", "move", "intimate", "ordinary")
 """The decisions that the person makes."""
 OBSERVER = "ops"
 """The reader of the system's findings on its own cluster."""
@@ -24,6 +26,9 @@ OBSERVING_USER = "system"
 """The user who holds those findings."""
 CONSOLIDATOR = "consolidation"
 """The reader of habits. All the claims of one habit share a text, drawn from any of them."""
+DecisionKind = Literal[
+    "forget", "unforget", "keep", "replace", "retract", "end", "move", "intimate", "ordinary"
+]
 
 
 def is_local(reader: str) -> bool:
@@ -93,6 +98,9 @@ class Claim:
     statement: Statement
     misdated: bool = False
     """Whether its message came with a time in the future, so that `at` is only a guess."""
+    space: str | None = None
+    intimate: bool = False
+    """These two are as it was drawn. A decision of the person's overrules either."""
 
     @property
     def span(self) -> Span:
@@ -143,11 +151,14 @@ class Decision:
 
     `keep` says that nothing said up to `until` ends or disputes it. `replace` says that the claim
     at `by` ends it. `retract` is a better reader's word that the claim should not have been
-    drawn, and a later `keep` undoes it.
+    drawn, and a later `keep` undoes it. `end` says that it stays ended from `until`, though
+    what ended it is erased. `move` puts it into `space`. `intimate` and `ordinary`
+    set its mark.
     """
 
-    kind: Literal["forget", "unforget", "keep", "replace", "retract"]
+    kind: DecisionKind
     span: Span
     at: datetime
     until: datetime | None = None
     by: Span | None = None
+    space: str | None = None

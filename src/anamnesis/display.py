@@ -6,8 +6,13 @@ from datetime import datetime
 from anamnesis import times
 from anamnesis.dates import with_resolved_dates
 from anamnesis.records import (
+    About,
     AuditEntry,
     Belief,
+    ConversationSummary,
+    Echo,
+    Entity,
+    Erasure,
     Evidence,
     Hit,
     ImportReport,
@@ -16,6 +21,8 @@ from anamnesis.records import (
     Message,
     Month,
     Scene,
+    Space,
+    Transcript,
     Triple,
     Why,
 )
@@ -56,6 +63,10 @@ def belief(held: Belief) -> str:
         notes.append(f"from {held.origin}")
     if held.disputed_by:
         notes.append(f"disputed by {', '.join(held.disputed_by[:3])}")
+    if held.space:
+        notes.append(f"in {one_line(held.space, 80)}")
+    if held.intimate:
+        notes.append("intimate")
     if held.forgotten:
         notes.append("forgotten")
     if held.retracted:
@@ -89,6 +100,8 @@ def triple(each: Triple) -> str:
 
 
 def author(message: Message) -> str:
+    if message.source == "handoff":
+        return "the agent's report"
     is_note = message.origin not in ("person", "assistant")
     return one_line(message.speaker or (message.origin if is_note else message.role), 40)
 
@@ -99,7 +112,71 @@ def place(message: Message) -> str:
 
 
 def hit(found: Hit) -> str:
-    return f"{place(found.message)}\n  {found.snippet}"
+    where = f", in {one_line(found.message.space, 80)}" if found.message.space else ""
+    lines = [f"[{found.message.id}] {place(found.message)}{where}", f"  {found.snippet}"]
+    lines += [f"  No longer true: {one_line(each.text)}" for each in found.ended]
+    lines += [f"  Replaced by: {belief(each)}" for each in found.replaced_by]
+    return "\n".join(lines)
+
+
+def transcript(found: Transcript, characters: int) -> str:
+    turns = [*found.messages, *filter(None, [found.handoff])]
+    lines = (f"[{m.id}] {day(m.at)}, {author(m)}: {one_line(m.text, characters)}" for m in turns)
+    return section(
+        f"{one_line(found.title, 120)} (conversation {one_line(found.id)})".lstrip(), lines
+    )
+
+
+def conversation(found: ConversationSummary) -> str:
+    details = [found.source, counted(found.messages, "message"), found.space]
+    shown = one_line(", ".join(filter(None, details)))
+    name = one_line(found.title, 100) or "Untitled"
+    return f"[{one_line(found.id)}] {day(found.last_message)} {name} ({shown})"
+
+
+def space(found: Space) -> str:
+    held = f"{counted(found.beliefs, 'belief')}, {counted(found.conversations, 'conversation')}"
+    last = f", last {day(found.last_message)}" if found.last_message else ""
+    return f"{one_line(found.name)}: {held}{last}"
+
+
+def entity(found: Entity) -> str:
+    others = [f"also {one_line(each, 60)}" for each in found.names[1:]]
+    details = [
+        found.role if found.names else None,
+        *others,
+        counted(len(found.belief_ids), "belief"),
+    ]
+    return f"[{found.id}] {one_line(found.name, 60)} ({', '.join(filter(None, details))})"
+
+
+def about(found: About) -> str:
+    said = (f"[{m.id}] {day(m.at)}, {author(m)}: {one_line(m.text, 160)}" for m in found.messages)
+    text = joined(
+        section("Who", map(entity, found.entities)),
+        beliefs("Beliefs", found.beliefs),
+        section("Messages", said),
+    )
+    return text or f"Nothing is known of {one_line(found.subject, 60)}."
+
+
+def amounts(found: About) -> str:
+    said = counted(len(found.messages), "message")
+    return f"{counted(len(found.beliefs), 'belief')} and the words on it in {said}"
+
+
+def echoes(heading: str, found: Iterable[Echo]) -> str:
+    return section(heading, (f"{each.place}: {one_line(each.text)}" for each in found))
+
+
+def erasure(erased: Erasure) -> str:
+    held, said = counted(erased.beliefs, "belief"), counted(erased.messages, "message")
+    return joined(
+        f"Erased {held}, and the words from {said}.",
+        echoes("These still repeat it, and `anamnesis erase-about` takes them", erased.echoes),
+        beliefs("Current again", erased.revived),
+        erased.pending or "",
+    )
 
 
 def audit_entry(entry: AuditEntry) -> str:
@@ -184,14 +261,16 @@ def report(done: ImportReport) -> str:
         f"They hold {counted(done.messages, 'message')}: {done.new_messages:,} new, "
         f"{done.known_messages:,} already stored{erased}.",
         done.notes and f"Found {counted(done.notes, 'note')}: memories, instructions and the like.",
+        done.secrets
+        and f"Blanked {counted(done.secrets, 'secret')}: passwords, keys and the like.",
         done.read and f"Read {done.read:,} and drew {counted(done.new_beliefs, 'new belief')}.",
         done.dropped_claims
         and f"Dropped {counted(done.dropped_claims, 'claim')} as unsupported, doubtful or secret.",
         done.retracted
         and f"Retracted {counted(done.retracted, 'claim')} that should not have been drawn.",
         done.not_english
-        and f"Drew nothing from {counted(done.not_english, 'message')} in other languages: the "
-        "local reader knows only English. `anamnesis reread --reader` can read them.",
+        and f"Drew nothing from {counted(done.not_english, 'message')} in languages that the "
+        "local reader does not know. `anamnesis reread --reader PROVIDER:MODEL` can read them.",
         done.unread and f"{counted(done.unread, 'message')} still to be read.",
         done.usage and f"{counted(done.usage.requests, 'request')} to the provider: {done.usage}.",
         done.reached_max_cost and "Stopped, since the next request could pass --max-cost.",

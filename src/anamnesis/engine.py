@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from cachetools import LRUCache
 
 from anamnesis import arguments
+from anamnesis.privacy.veil import Veil, VeilCache
 from anamnesis.providers.llm import Meter
 from anamnesis.providers.roles import Providers
 from anamnesis.records import Usage
 from anamnesis.settings import Settings
 from anamnesis.store import spending
 from anamnesis.store.database import Database, Store
+from anamnesis.store.scope import Scope
 
 if TYPE_CHECKING:
     from anamnesis.ledger.reviser import Reviser
@@ -52,10 +54,31 @@ class Engine:
         """What `ops` found while the store was down."""
         self.served: list[str | None] = []
         """For each worker in this process, the one user that it serves, or None for all."""
+        self._waiting: dict[str, Callable[[str], None]] = {}
+        self._background: threading.Thread | None = None
         self.work_queued = threading.Event()
         self.database = Database(settings.db)
 
+    def in_background(self, user: str, work: Callable[[str], None]) -> None:
+        """One thread serves every user in turn. `close` waits for it."""
+        with self._lock:
+            self._waiting[user] = work
+            if self._background is None:
+                self._background = threading.Thread(target=self._serve_waiting, daemon=True)
+                self._background.start()
+
+    def _serve_waiting(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._background = None
+                    return
+                work = self._waiting.pop(user := next(iter(self._waiting)))
+            work(user)
+
     def close(self) -> None:
+        if background := self._background:
+            background.join()
         self.database.close()
 
     def is_serving(self, user: str) -> bool:
@@ -102,6 +125,10 @@ class Engine:
         from anamnesis.index.indexing import embedder_in_use
 
         return embedder_in_use(store, self.chosen_embedder(store.user))
+
+    def veil(self, scope: Scope) -> Veil:
+        with self.cached(VeilCache, scope.user) as cache:
+            return cache.veil(scope, shows_secrets=self.settings.keep_secrets)
 
     def meter(self, store: Store, so_far: Usage | None = None) -> Meter:
         """For one piece of work. What it uses also counts against the user's budget."""

@@ -19,6 +19,10 @@ class NotFound(AnamnesisError):
     """No belief or conversation of this user has that id."""
 
 
+class Forbidden(AnamnesisError):
+    """The token is not known, or may not do that."""
+
+
 class UnreadableHistory(AnamnesisError):
     """A file is missing, damaged or in no known format."""
 
@@ -58,3 +62,7 @@ def no_such_belief(belief_id: object) -> NotFound:
         f"No belief has the id {str(belief_id)[:40]!r}. It may have been erased, or be another "
         "user's. `anamnesis beliefs` lists the ids."
     )
+
+
+def no_such_space(name: str) -> NotFound:
+    return NotFound(f"No space is called {name[:80]!r}. `anamnesis spaces` lists them.")

@@ -11,24 +11,30 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from anamnesis import arguments, times
 from anamnesis.admin.access import Tokens
 from anamnesis.arguments import StrPath
+from anamnesis.claims import REMEMBERED
 from anamnesis.engine import Engine
 from anamnesis.errors import NotFound
 from anamnesis.identity.keeper import Identity
 from anamnesis.index.held import HeldBeliefs, Selection
 from anamnesis.progress import Progress, silent
 from anamnesis.records import (
+    About,
     Addition,
     AuditEntry,
     Belief,
+    Brief,
     Consolidation,
     Context,
+    ConversationSummary,
     Diff,
+    Entity,
     Erasure,
     Finding,
     Hit,
@@ -37,9 +43,11 @@ from anamnesis.records import (
     Message,
     Month,
     Portrait,
+    Profile,
     Recall,
     Review,
     Scene,
+    Space,
     Stats,
     Transcript,
     Triple,
@@ -47,22 +55,30 @@ from anamnesis.records import (
     Why,
 )
 from anamnesis.settings import load_settings
-from anamnesis.store import audit
+from anamnesis.store import audit, spaces
+from anamnesis.store.beliefs import by_id
 from anamnesis.store.database import Database, Store
 from anamnesis.store.jobs import open_imports
 from anamnesis.store.messages import beliefs_from
+from anamnesis.store.tags import tags_of
+from anamnesis.store.users import user_names
 from anamnesis.times import When
 from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
 
 if TYPE_CHECKING:
     from anamnesis.index.snapshot import Snapshot
     from anamnesis.jobs.control import Jobs
+    from anamnesis.jobs.live import Setting
     from anamnesis.jobs.tasks import Task
     from anamnesis.ledger.reviser import Command
+    from anamnesis.privacy.veil import Veil
+    from anamnesis.query.about import Topic
+    from anamnesis.query.entities import Entities
 
 T = TypeVar("T")
 _CURRENT = Selection()
 _EVER = Selection(include_ended=True)
+_ALL = Selection(include_ended=True, include_forgotten=True)
 
 
 class Memory:
@@ -145,15 +161,19 @@ class Memory:
         dry_run: bool = False,
         max_cost: float | None = None,
         progress: Progress = silent,
+        space: str | None = None,
     ) -> ImportReport:
-        """Adds what is new in one or more exports, or a dump. `read=False` draws no beliefs."""
+        """Adds what is new in one or more exports, or a dump. `read=False` draws no beliefs.
+
+        With a `space`, all of it goes there, whatever space the files would give it.
+        """
         from anamnesis.jobs import forecast, scrubbing
         from anamnesis.jobs.tasks import Import
 
         paths, limit = arguments.paths(path), arguments.dollars(max_cost)
         if dry_run:
             return forecast.of_import(self._engine, self._store, paths, progress, read=read)
-        report = self._run(Import.of(paths, read, limit), progress)
+        report = self._run(Import.of(paths, read, limit, self._space(space) or None), progress)
         scrubbing.scrub(self._engine, self._store)  # In case one failed after an erasure.
         return report
 
@@ -173,7 +193,7 @@ class Memory:
         """For a caller that has a model of its own. None once all that may hold a fact is read."""
         from anamnesis.jobs import assisted
 
-        return self._store.read(assisted.next_batch)
+        return self._store.read(lambda scope: assisted.next_batch(scope, self._engine.veil(scope)))
 
     def submit_claims(
         self, batch_id: str, claims: list[dict[str, Any]], *, retract: Sequence[str] = ()
@@ -185,7 +205,8 @@ class Memory:
         from anamnesis.jobs import assisted
 
         wrong = arguments.id_list(retract, "claims to retract")
-        return assisted.submit(self._engine.reviser(self._store), batch_id, claims, wrong)
+        reviser, veil = self._engine.reviser(self._store), self._store.read(self._engine.veil)
+        return assisted.submit(reviser, batch_id, claims, wrong, veil)
 
     def merge(
         self, other: StrPath, *, user: str | None = None, progress: Progress = silent
@@ -213,20 +234,25 @@ class Memory:
 
     def add(
         self,
-        messages: Sequence[Mapping[str, str]],
+        messages: Sequence[Mapping[str, Any]],
         conversation: str = "default",
-        *,
+        space: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
         at: When | None = None,
         wait: bool = True,
+        *,
+        pinned: bool = False,
     ) -> Addition:
-        """Stores turns, each a `role` and its `content`, and says what they changed.
+        """Stores turns, as OpenAI's and Anthropic's clients hold them, and says what they changed.
 
-        With `wait=False` they are read in a job, and nothing has changed yet.
+        With `wait=False` they are read in a job, and nothing has changed yet. What the person says
+        about themselves is personal, unless the turns are `pinned` to their space.
         """
         from anamnesis.jobs import live
 
-        name, said_at = arguments.text(conversation, "conversation"), arguments.said_at(at)
-        return live.add(self._engine, self._store, arguments.turns(messages), name, said_at, wait)
+        turns, name = arguments.turns(messages), arguments.text(conversation, "conversation")
+        setting = self._setting(name, at, space, metadata, pinned)
+        return live.add(self._engine, self._store, turns, setting, wait)
 
     def add_message(
         self,
@@ -237,19 +263,20 @@ class Memory:
         *,
         speaker: str | None = None,
         read: bool = True,
+        space: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        pinned: bool = False,
     ) -> Message:
         """Stores one turn and, if it is the person's, draws beliefs from it."""
         from anamnesis.jobs import live
 
-        stored = live.message(
+        name = arguments.text(conversation, "conversation")
+        stored = self._setting(name, at, space, metadata, pinned).message(
             arguments.text(text, "message", arguments.MESSAGE_LIMIT),
-            arguments.choice(role, "role", ROLES),
-            arguments.said_at(at),
-            arguments.text(conversation, "conversation"),
+            live.origin_of(arguments.choice(role, "role", ROLES)),
             arguments.optional_text(speaker, "speaker"),
         )
-        live.keep(self._engine, self._store, [stored], read=read)
-        return stored.message
+        return live.keep(self._engine, self._store, [stored], read=read)[0]
 
     def remember(
         self,
@@ -258,13 +285,23 @@ class Memory:
         replaces: str | None = None,
         *,
         origin: str = "person",
+        space: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        pinned: bool = True,
     ) -> Belief:
-        """Holds one statement, in its own words. A restatement returns the belief already held."""
+        """Holds one statement, in its own words. A restatement returns the belief already held.
+
+        It stays in the `space`. With `pinned=False`, one about the person is personal instead.
+        """
         from anamnesis.jobs.remembering import remember
 
-        statement = arguments.text(text, "statement", arguments.STATEMENT_LIMIT)
-        said, by = arguments.said_at(at), arguments.choice(origin, "origin", ORIGINS)
-        return remember(self._engine.reviser(self._store), statement, said, replaces, by)
+        stored = self._setting(None, at, space, metadata, pinned).message(
+            arguments.text(text, "statement", arguments.STATEMENT_LIMIT),
+            arguments.choice(origin, "origin", ORIGINS),
+            source=REMEMBERED,
+        )
+        reviser, keep = self._engine.reviser(self._store), self._engine.settings.keep_secrets
+        return remember(reviser, stored, replaces, keep_secrets=keep)
 
     # Asking
 
@@ -280,15 +317,18 @@ class Memory:
         source: str | None = None,
         include_forgotten: bool = False,
         latest: int | None = None,
+        space: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> list[Belief]:
         """What was true `as_of` a date, as the memory held it at `known_at`; both default to now.
 
         Oldest first, or with a `query` the most relevant first. `name` keeps those that use it.
-        `latest` keeps that many of the most recently mentioned, newest first.
+        `latest` keeps that many of the most recently mentioned, newest first. The `space` "" keeps
+        the personal ones. `metadata` keeps those that cite a message which has all of it.
         """
         chosen = None if dimension is None else arguments.choice(dimension, "dimension", DIMENSIONS)
         when = arguments.up_to(as_of), arguments.up_to(known_at)
-        selection = Selection(*when, include_ended, include_forgotten, chosen)
+        selection = Selection(*when, include_ended, include_forgotten, chosen, self._space(space))
         if query is None:
             found = self._held(selection)
         else:
@@ -299,9 +339,12 @@ class Memory:
                 self._embedder(),
             )
             found = on_subject(self._snapshot(embedder, selection), query, embedder)
-        if source is not None:
-            told = arguments.text(source, "source")
-            cited = self._store.read(lambda scope: beliefs_from(scope, told))
+        told, tags = (
+            arguments.optional_text(source, "source"),
+            tags_of(arguments.metadata(metadata)),
+        )
+        if told or tags:
+            cited = self._store.read(lambda scope: beliefs_from(scope, told, tags))
             found = [belief for belief in found if belief.id in cited]
         if name is not None:
             from anamnesis.query.lookup import naming
@@ -316,7 +359,9 @@ class Memory:
         """A belief's quotes, its lineage, the verdicts behind that, and its audit history."""
         from anamnesis.query import evidence
 
-        return self._store.read(lambda scope: evidence.why(scope, belief_id))
+        return self._store.read(
+            lambda scope: self._engine.veil(scope).why(evidence.why(scope, belief_id))
+        )
 
     def scene(self, belief_id: str, turns: int = 2) -> Scene:
         """Where a belief was first stated, with this many turns on each side."""
@@ -324,13 +369,34 @@ class Memory:
 
         arguments.count(turns, "number of turns", least=0)
         feelings = self.beliefs(include_ended=True, dimension="emotional_signals")
-        return self._store.read(lambda scope: evidence.scene(scope, belief_id, turns, feelings))
+        found = self._store.read(lambda scope: evidence.scene(scope, belief_id, turns, feelings))
+        return self._veil().scene(found)
 
     def conversation(self, conversation: str) -> Transcript:
         from anamnesis.query import evidence
 
         name = arguments.text(conversation, "conversation")
-        return self._store.read(lambda scope: evidence.transcript(scope, name))
+        found = self._store.read(lambda scope: evidence.transcript(scope, name))
+        return self._veil().transcript(found)
+
+    def conversations(
+        self, limit: int = 50, offset: int = 0, *, space: str | None = None
+    ) -> list[ConversationSummary]:
+        """The latest first."""
+        from anamnesis.query import evidence
+
+        page = arguments.count(limit, "limit"), arguments.count(offset, "offset", least=0)
+        name, veil = self._space(space), self._veil()
+        return self._store.read(lambda scope: evidence.conversations(scope, name, *page, veil))
+
+    def message(self, message_id: str, turns: int = 2) -> Transcript:
+        """One message, with this many turns on each side."""
+        from anamnesis.query import evidence
+
+        name = arguments.text(message_id, "message's id")
+        arguments.count(turns, "number of turns", least=0)
+        found = self._store.read(lambda scope: evidence.around(scope, name, turns))
+        return self._veil().transcript(found)
 
     def search(
         self,
@@ -342,6 +408,8 @@ class Memory:
         source: str | None = None,
         role: str | None = None,
         conversation: str | None = None,
+        space: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> list[Hit]:
         """Messages by their words and meaning, best first."""
         from anamnesis.query.search import Search
@@ -352,34 +420,77 @@ class Memory:
             arguments.optional_text(source, "source"),
             None if role is None else arguments.choice(role, "role", ROLES),
             arguments.optional_text(conversation, "conversation"),
+            self._space(space),
+            tags_of(arguments.metadata(metadata)),
         )
         arguments.count(limit, "limit")
         if arguments.is_blank(query):
             return []
         query = arguments.text(query, "query", arguments.QUERY_LIMIT)
         with self._engine.cached(Search, self.user) as search:
-            return search.search(self._store, query, self._embedder(), filters, limit)
+            return search.search(
+                self._store, query, self._embedder(), filters, limit, self._engine.veil
+            )
 
-    def recall(self, request: str, limit: int = 5, budget: int = 400) -> Recall:
-        """The beliefs that an answer to the request would miss most, within `budget` tokens."""
-        from anamnesis.query import briefing, renewal
+    def recall(
+        self,
+        request: str,
+        limit: int = 5,
+        budget: int = 400,
+        *,
+        space: str | None = None,
+        renew: bool = True,
+        personal: bool = True,
+    ) -> Recall:
+        """The beliefs that an answer to the request would miss most, within `budget` tokens.
+
+        With no `space`, they are personal or of a space that the request names. With
+        `personal=False`, they are the space's alone. A preview sets `renew=False`.
+        """
+        from anamnesis.query import renewal
+        from anamnesis.query.omission import Request
+        from anamnesis.query.recall import recall
 
         limit, budget = arguments.count(limit, "limit"), arguments.count(budget, "budget", least=0)
         if arguments.is_blank(request):
             return Recall()
-        request = arguments.text(request, "request", arguments.REQUEST_LIMIT)
-        store, embedder = self._store.until_erased(), self._embedder()
-        held = self._snapshot(embedder)
-        recalled = briefing.recall(held, request, embedder, times.now(), limit, budget)
-        renewal.renew(store, recalled.beliefs)
+        text = arguments.text(request, "request", arguments.REQUEST_LIMIT)
+        name, embedder = self._space(space) or None, self._embedder()
+        store, held = self._store.until_erased(), self._snapshot(embedder)
+        asked = Request(text, name, times.now(), self._veil().subjects)
+        search = partial(self.search, limit=3, role="user", space=name or "")
+        shown = held if personal else held.only(name)
+        recalled = recall(shown, asked, embedder, search, limit, budget)
+        if renew:
+            renewal.renew(store, recalled.beliefs)
         return recalled
+
+    def profile(self, budget: int = 400) -> Profile:
+        """The few current beliefs that say who the person is. None of them is intimate."""
+        from anamnesis.query.profile import profile
+
+        return profile(self._snapshot(self._embedder()), arguments.count(budget, "budget", least=0))
+
+    def about(self, subject: str) -> About:
+        """All that is held on an entity or a topic, ended beliefs included."""
+        from anamnesis.query.about import about
+
+        topic = self._topic(subject, _EVER)
+        return self._veil().about(self._store.read(lambda scope: about(scope, topic)))
+
+    def entities(self) -> list[Entity]:
+        """The people, pets, organisations and projects, those with most beliefs first."""
+        return self._entities().all
 
     def context(self, query: str, limit: int = 15) -> Context:
         """Up to `limit` beliefs on a topic, and as many more that its names lead to."""
         from anamnesis.query import graph
 
-        on_topic = self.beliefs(query=query)[: arguments.count(limit, "limit")]
-        return graph.context(on_topic, self.beliefs(), limit)
+        count, held = arguments.count(limit, "limit"), self.beliefs()
+        named = self._entities().called(arguments.text(query, "query", arguments.QUERY_LIMIT))
+        theirs = {belief_id for each in named for belief_id in each.belief_ids}
+        on_topic = [b for b in held if b.id in theirs] if named else self.beliefs(query=query)
+        return graph.context(on_topic[:count], [b for b in held if not b.intimate], limit)
 
     def triples(
         self,
@@ -395,7 +506,10 @@ class Memory:
         found = graph.triples(self.beliefs(as_of, known_at))
         if query is not None:
             found = graph.stated_by(found, self.beliefs(as_of, known_at, query=query))
-        return found if entity is None else graph.touching(found, arguments.text(entity, "entity"))
+        if entity is None:
+            return found
+        named = self._entities().called(arguments.text(entity, "entity"))
+        return graph.touching(found, [entity, *(name for each in named for name in each.names)])
 
     def timeline(self, since: When | None = None, until: When | None = None) -> list[Month]:
         from anamnesis.query import timeline
@@ -424,6 +538,11 @@ class Memory:
         held = self.beliefs(include_ended=True, include_forgotten=True)
         chosen = self._engine.chosen_embedder(self.user)
         return self._store.read(lambda scope: summary.stats(scope, held, chosen))
+
+    def users(self, limit: int = 50, offset: int = 0) -> list[str]:
+        """The names of all who have a memory in this store, in order."""
+        end = arguments.count(limit, "limit") + arguments.count(offset, "offset", least=0)
+        return self._engine.database.transact(user_names, writing=False)[offset:end]
 
     def audit(self, limit: int = 50) -> list[AuditEntry]:
         """The latest writes, newest first."""
@@ -459,11 +578,76 @@ class Memory:
 
         return self._belief(self._revise(Replace(belief_id, by)))
 
-    def erase(self, belief_id: str) -> Erasure:
-        """Destroys a belief and the words that it quotes, for good."""
-        from anamnesis.privacy.erasure import EraseBelief
+    def mark(self, belief_id: str, *, intimate: bool) -> Belief:
+        """An intimate belief is recalled only for a request that needs it."""
+        from anamnesis.ledger.corrections import MarkIntimate
 
-        return self._scrubbed(self._revise(EraseBelief(belief_id)))
+        return self._belief(self._revise(MarkIntimate(belief_id, bool(intimate))))
+
+    def merge_entities(self, first: str, second: str) -> None:
+        """Says that two entities, each given by its id, name or role, are one."""
+        from anamnesis.query import naming
+
+        names = arguments.text(first, "entity"), arguments.text(second, "entity")
+        entities = self._entities()
+        self._store.write(lambda write: naming.merge(write, entities, *names))
+
+    def split_entity(self, entity: str, name: str) -> None:
+        """Says that one of an entity's names is someone else's."""
+        from anamnesis.query import naming
+
+        names = arguments.text(entity, "entity"), arguments.text(name, "name")
+        entities = self._entities()
+        self._store.write(lambda write: naming.split(write, entities, *names))
+
+    def forget_about(self, subject: str, *, keep: Sequence[str] = ()) -> About:
+        """Hides what `about` finds, but for the beliefs and messages whose ids are in `keep`."""
+        from anamnesis.privacy.forgetting import ForgetSubject
+
+        kept = arguments.id_list(keep, "items to keep")
+        return self._veil_after(self._revise(ForgetSubject(self._topic(subject, _ALL), kept)))
+
+    def restore_about(self, subject: str) -> About:
+        from anamnesis.privacy.forgetting import RestoreSubject
+
+        return self._veil_after(self._revise(RestoreSubject(self._topic(subject, _ALL))))
+
+    def erase(
+        self,
+        belief_id: str,
+        *,
+        echoes: bool = False,
+        keep_ended: bool = False,
+        dry_run: bool = False,
+    ) -> Erasure:
+        """Destroys a belief and the words that it quotes, for good.
+
+        What repeats it in other words is reported, or with `echoes` destroyed too. A belief that
+        it had ended is current again, unless `keep_ended` is set.
+        """
+        from anamnesis.privacy.sweeping import EraseWithEchoes
+
+        return self._erase(EraseWithEchoes(belief_id, bool(echoes), bool(keep_ended)), dry_run)
+
+    def erase_about(
+        self,
+        subject: str,
+        *,
+        keep: Sequence[str] = (),
+        keep_ended: bool = False,
+        dry_run: bool = False,
+    ) -> Erasure:
+        """Destroys the beliefs and sentences on a subject, forgotten ones and echoes included."""
+        from anamnesis.privacy.sweeping import EraseSubject
+
+        kept = arguments.id_list(keep, "items to keep")
+        return self._erase(EraseSubject(self._topic(subject, _ALL), kept, keep_ended), dry_run)
+
+    def erase_secrets(self) -> Erasure:
+        """Destroys the passwords and keys that an older release, or `keep_secrets`, has stored."""
+        from anamnesis.jobs.screening import erase_stored
+
+        return self._scrubbed(erase_stored(self._engine.reviser(self._store)))
 
     def erase_conversation(self, conversation: str) -> Erasure:
         """Destroys a conversation's messages, and the beliefs that rest on them alone."""
@@ -483,6 +667,49 @@ class Memory:
             discard_those_of(self._engine.database, row)
         self._engine.drop_caches(self.user)
         return self._scrubbed(erased)
+
+    # Spaces
+
+    def spaces(self) -> list[Space]:
+        return self._store.read(spaces.listed)
+
+    def brief(self, space: str, budget: int = 1000) -> Brief:
+        """The space's rules, its decisions and its latest hand-offs, within `budget` tokens."""
+        from anamnesis.query.brief import brief
+
+        name, veil = self._named_space(space), self._veil()
+        arguments.count(budget, "budget", least=0)
+        return self._store.read(lambda scope: brief(scope, name, budget, veil.message))
+
+    def move(self, belief_id: str, space: str | None) -> Belief:
+        """Puts a belief into a space, or with None makes it personal. It is judged anew there."""
+        from anamnesis.ledger.corrections import Move
+
+        return self._belief(self._revise(Move(belief_id, self._space(space) or None)))
+
+    def move_conversation(self, conversation: str, space: str | None) -> None:
+        from anamnesis.ledger.placing import Place
+
+        found = self.conversation(conversation)
+        ids = [each.id for each in (*found.messages, found.handoff) if each]
+        self._revise(Place({self._space(space) or None: ids}))
+
+    def rename_space(self, space: str, to: str) -> None:
+        """Later sessions in its repository go to the new name."""
+        from anamnesis.ledger.placing import Rename
+
+        self._revise(Rename(self._named_space(space), arguments.text(to, "space").strip(), False))
+
+    def merge_spaces(self, space: str, into: str) -> None:
+        from anamnesis.ledger.placing import Rename
+
+        self._revise(Rename(self._named_space(space), self._named_space(into), True))
+
+    def erase_space(self, space: str) -> Erasure:
+        """Destroys all that was said in a space, and the beliefs that rest on it alone."""
+        from anamnesis.privacy.sweeping import EraseSpace
+
+        return self._erase(EraseSpace(self._named_space(space)), dry_run=False)
 
     # Copying and upkeep
 
@@ -554,14 +781,64 @@ class Memory:
     def _embedder(self) -> str:
         return self._engine.embedder(self._store)
 
+    def _space(self, space: str | None) -> str | None:
+        name = arguments.space(space)
+        return name and self._store.read(lambda scope: spaces.resolve(scope, name))
+
+    def _named_space(self, space: str) -> str:
+        return self._space(arguments.text(space, "space")) or space
+
+    def _setting(
+        self,
+        conversation: str | None,
+        at: When | None,
+        space: str | None,
+        metadata: Mapping[str, Any] | None,
+        pinned: bool,
+    ) -> Setting:
+        from anamnesis.jobs.live import Setting
+
+        said_at, labels = arguments.said_at(at), arguments.metadata(metadata)
+        name = self._space(space) or None
+        return Setting(conversation, said_at, name, labels, bool(pinned and name))
+
+    def _veil(self) -> Veil:
+        return self._store.read(self._engine.veil)
+
+    def _veil_after(self, found: About) -> About:
+        """With each belief and message as the change has left it."""
+        now = self._store.read(lambda scope: by_id(scope, [each.id for each in found.beliefs]))
+        said = list(map(self._veil().message, found.messages))
+        return dataclasses.replace(found, beliefs=list(now.values()), messages=said)
+
+    def _entities(self) -> Entities:
+        from anamnesis.query.entities import Entities
+
+        return Entities(self._held(_EVER), self._veil().subjects)
+
+    def _topic(self, subject: str, selection: Selection) -> Topic:
+        from anamnesis.query.about import topic_of
+
+        name, embedder = arguments.text(subject, "subject"), self._embedder()
+        return topic_of(self._snapshot(embedder, selection), name, self._veil().subjects, embedder)
+
+    def _erase(self, command: Command[Erasure], dry_run: bool) -> Erasure:
+        reviser = self._engine.reviser(self._store)
+        return reviser.preview(command) if dry_run else self._scrubbed(reviser.revise(command))
+
     def _held(self, selection: Selection) -> list[Belief]:
         with self._engine.cached(HeldBeliefs, self.user) as held:
             return held.select(self._store, selection)
 
     def _snapshot(self, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
         from anamnesis.index.snapshot import BeliefIndex
+        from anamnesis.ledger.placing import MarkOlderClaims
 
         with self._engine.cached(BeliefIndex, self.user) as index:
+            held = index.snapshot(self._store, embedder, selection)
+            if not index.is_unmarked:
+                return held
+            self._revise(MarkOlderClaims())
             return index.snapshot(self._store, embedder, selection)
 
     def _revise(self, command: Command[T]) -> T:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from anamnesis.vocabulary import Dimension, JobKind, JobState, Origin, Role, Ruling, Target
 
@@ -20,13 +21,39 @@ class Message:
     at: datetime
     origin: Origin
     attachments: str = ""
+    space: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
 class Transcript:
+    """`handoff` is the agent's report of a coding session."""
+
     id: str
     title: str
     messages: list[Message]
+    handoff: Message | None = None
+
+
+@dataclass(frozen=True)
+class ConversationSummary:
+    id: str
+    title: str
+    source: str
+    space: str | None
+    messages: int
+    first_message: datetime
+    last_message: datetime
+
+
+@dataclass(frozen=True)
+class Space:
+    """`beliefs` counts those that are current."""
+
+    name: str
+    beliefs: int
+    conversations: int
+    last_message: datetime | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +83,8 @@ class Belief:
     project: str | None
     due: datetime | None = None
     retracted: bool = False
+    space: str | None = None
+    intimate: bool = False
 
 
 @dataclass(frozen=True)
@@ -133,9 +162,25 @@ class Addition:
 
 @dataclass(frozen=True)
 class Hit:
+    """`ended` are the message's beliefs that are no longer true, and `replaced_by` what is now."""
+
     message: Message
     score: float
     snippet: str
+    ended: list[Belief] = field(default_factory=list)
+    replaced_by: list[Belief] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What an agent needs to start work in a space. `markdown` is for an `AGENTS.md`."""
+
+    space: str
+    text: str
+    markdown: str
+    rules: list[Belief]
+    decisions: list[Belief]
+    handoffs: list[Message]
 
 
 @dataclass(frozen=True)
@@ -161,6 +206,38 @@ class Recall:
     text: str = ""
     unknown: list[str] = field(default_factory=list)
     factors: list[Factors] = field(default_factory=list)
+    passages: list[Hit] = field(default_factory=list)
+    """For a direct question that no belief answers, and a message does."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`more` counts the current beliefs that it leaves out."""
+
+    beliefs: list[Belief]
+    text: str
+    more: int
+
+
+@dataclass(frozen=True)
+class Entity:
+    """A person, pet, organisation or project. `role` says what it is to the user."""
+
+    id: str
+    name: str
+    role: str | None
+    names: tuple[str, ...]
+    belief_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class About:
+    """What is held on a subject. `entities` is empty if the subject is a topic."""
+
+    subject: str
+    entities: list[Entity]
+    beliefs: list[Belief]
+    messages: list[Message]
 
 
 @dataclass(frozen=True)
@@ -206,12 +283,26 @@ class Review:
 
 
 @dataclass(frozen=True)
+class Echo:
+    """Words that repeat an erased belief. `place` is a message, title, belief or identity."""
+
+    place: str
+    id: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Erasure:
-    """`pending` says so if the store's files are still to be scrubbed. The erasure holds anyway."""
+    """`pending` says so if the store's files are still to be scrubbed. The erasure holds anyway.
+
+    `echoes` are left in the memory. `revived` are the older beliefs that are current again.
+    """
 
     beliefs: int
     messages: int
     pending: str | None = None
+    echoes: list[Echo] = field(default_factory=list)
+    revived: list[Belief] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -291,6 +382,8 @@ class Token:
     read_only: bool
     created_at: datetime
     token: str | None = None
+    spaces: tuple[str, ...] | None = None
+    service: bool = False
 
 
 @dataclass(frozen=True)
@@ -365,7 +458,7 @@ class ImportReport:
 
     `notes` are memories and instructions that came beside the conversations. `read`,
     `not_english` and `unread` count messages, earlier imports' included; `failed_reads` are among
-    the unread. In a dry run `usage` is an estimate.
+    the unread. `secrets` counts those that were blanked. In a dry run `usage` is an estimate.
     """
 
     found: int = 0
@@ -389,6 +482,7 @@ class ImportReport:
     problems: list[str] = field(default_factory=list)
     expected_seconds: int | None = None
     retracted: int = 0
+    secrets: int = 0
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ class Settings:
     chat: str | None = None
     concurrency: int | None = None
     budget: float | None = None
+    keep_secrets: bool = False
     of_provider: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The `base_url`, `price` and `context` of each. Under "", those set before any was named."""
 
@@ -78,6 +79,8 @@ def first_model(values: Mapping[str, Any]) -> str:
 def _checked(name: str, value: object) -> Any:
     if name == "budget":
         return _dollars(value)
+    if name == "keep_secrets":
+        return _switch(name, value)
     if name not in _NUMBERS and isinstance(value, str):
         return value
     if name not in _NUMBERS:
@@ -85,6 +88,12 @@ def _checked(name: str, value: object) -> Any:
     if not (str(value).isdecimal() and len(str(value)) < 9 and int(str(value))):
         raise InvalidInput(f"The {name} must be a whole number from 1 up.")
     return int(str(value))
+
+
+def _switch(name: str, value: object) -> bool:
+    if (word := str(value).lower()) not in ("true", "1", "false", "0"):
+        raise InvalidInput(f"The setting {name} must be true or false.")
+    return word in ("true", "1")
 
 
 def _dollars(value: object) -> float:

@@ -60,6 +60,15 @@ def _parse(text: str) -> tuple[datetime, datetime] | None:
     if re.match(r"\d{4}-|[\d\s/.:-]*$|\d+[/.]\d+[/.]", text):
         return _bounds(datetime.fromisoformat(text))
 
+    if match := re.fullmatch(r"(?i)(last|this) ([a-z]{3,9})", text):
+        months = [
+            n for n in range(1, 13) if f"{date(2000, n, 1):%B}".lower().startswith(match[2].lower())
+        ]
+        if months:
+            today = now()
+            is_of_last_year = match[1].lower() == "last" and months[0] >= today.month
+            return _parse(f"{today.year - is_of_last_year}-{months[0]}")
+
     import dateparser
 
     settings = {"TIMEZONE": "UTC", "PREFER_DATES_FROM": "past", "RETURN_TIME_AS_PERIOD": True}

@@ -50,3 +50,6 @@ FACETS = (
 
 JobKind = Literal["import", "read", "reread", "consolidate", "reindex", "scrub"]
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
+
+ASPECTS = ("name", "age", "home", "work", "household", "constraint", "answers")
+"""The parts of a profile. The head has one more class, for all other beliefs."""

@@ -2,13 +2,14 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
 from anamnesis import arguments, ids, times
-from anamnesis.errors import NotFound
+from anamnesis.errors import InvalidInput, NotFound
 from anamnesis.records import Token
-from anamnesis.store import credentials
+from anamnesis.store import credentials, spaces
 from anamnesis.store.credentials import Credential, Kind, StoredReply
 from anamnesis.store.database import Database, Store
 
@@ -35,7 +36,7 @@ def derived(signer: Credential, kind: Kind, name: str = "", details: str = "") -
     """It can do no more than the credential that it was made with, and is revoked with that."""
     made = new_credential(kind, signer.user, name, read_only=signer.read_only)
     parent = signer.family if signer.kind == "token" else signer.parent
-    return replace(made, parent=parent, details=details)
+    return replace(made, parent=parent, details=details, spaces=signer.spaces)
 
 
 class Keyring:
@@ -98,12 +99,31 @@ class Tokens:
         self._store = store
         self.keyring = Keyring(store.database)
 
-    def create(self, name: str = "token", *, read_only: bool = False) -> Token:
-        """The secret is in `token`, here and never again."""
+    def create(
+        self,
+        name: str = "token",
+        *,
+        read_only: bool = False,
+        spaces: Sequence[str] | None = None,
+        service: bool = False,
+    ) -> Token:
+        """The secret is in `token`, here and never again.
+
+        With `spaces`, it reaches only those. A `service` token acts for any user that it names.
+        """
         made = new_credential(
             "token", self._store.user, arguments.text(name, "name"), read_only=read_only
         )
+        made = replace(made, spaces=self._named(spaces), service=bool(service))
         return replace(_shown(made), token=self.keyring.issue(made))
+
+    def _named(self, given: Sequence[str] | None) -> tuple[str, ...] | None:
+        if given is None:
+            return None
+        if isinstance(given, str) or not given:
+            raise InvalidInput("The spaces must be a list of at least one name.")
+        names = [arguments.text(each, "space").strip() for each in given]
+        return self._store.read(lambda scope: tuple(spaces.resolve(scope, each) for each in names))
 
     def list(self) -> list[Token]:
         return [_shown(each) for each in self._store.read(credentials.lasting)]
@@ -111,8 +131,21 @@ class Tokens:
     def revoke(self, token_id: str) -> None:
         """Also signs out the browsers, and ends the grants, that were let in with it."""
         if not self._store.write(lambda write: credentials.revoke(write, ids.tidy(token_id))):
+            if owner := self._store.read(
+                lambda s: credentials.owner(s.connection, ids.tidy(token_id))
+            ):
+                raise NotFound(f"That token is the user {owner!r}'s. Name them with --user.")
             raise NotFound("No token of this user has that id. `anamnesis token list` shows them.")
 
 
 def _shown(each: Credential) -> Token:
-    return Token(each.family, each.name, each.user, each.read_only, each.created_at)
+    return Token(
+        each.family,
+        each.name,
+        each.user,
+        each.read_only,
+        each.created_at,
+        None,
+        each.spaces,
+        each.service,
+    )

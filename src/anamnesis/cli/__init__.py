@@ -12,6 +12,8 @@ from anamnesis.cli import (  # noqa: F401
     jobs,
     maintaining,
     serving,
+    spaces,
+    subjects,
     welcome,
 )
 from anamnesis.cli.app import app

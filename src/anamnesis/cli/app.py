@@ -35,6 +35,17 @@ BeliefId = Annotated[str, typer.Argument(metavar="BELIEF_ID")]
 Since = Annotated[str | None, typer.Option(metavar="DATE", help="From this date on.")]
 Until = Annotated[str | None, typer.Option(metavar="DATE", help="Up to this date.")]
 Limit = Annotated[int, typer.Option(help="At most this many.")]
+Space = Annotated[str | None, typer.Option(metavar="NAME", help="A repository or other space.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+KeepEnded = Annotated[bool, typer.Option("--keep-ended", help="What it replaced stays ended.")]
+Metadata = Annotated[str | None, typer.Option(metavar="JSON", help='Such as {"topic": "billing"}.')]
+
+
+def parsed(written: str | None, what: str) -> Any:
+    try:
+        return written and json.loads(written)
+    except (ValueError, RecursionError):
+        raise InvalidInput(f"The {what} is not valid JSON.") from None
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,20 @@ from typing import Annotated
 import typer
 
 from anamnesis import display
-from anamnesis.cli.app import BeliefId, Invocation, Limit, Result, Since, Until, command
+from anamnesis.cli.app import (
+    BeliefId,
+    Invocation,
+    Limit,
+    Metadata,
+    Result,
+    Since,
+    Space,
+    Until,
+    command,
+    parsed,
+)
 from anamnesis.records import Factors
-from anamnesis.text import counted
+from anamnesis.text import counted, one_line
 from anamnesis.vocabulary import DIMENSIONS
 
 AsOf = Annotated[str | None, typer.Option(metavar="DATE", help="What was true on this date.")]
@@ -33,6 +44,8 @@ def beliefs(
     include_forgotten: Annotated[
         bool, typer.Option("--include-forgotten", help="Forgotten ones too.")
     ] = False,
+    space: Space = None,
+    metadata: Metadata = None,
 ) -> Result:
     """List what is believed."""
     found = run.memory.beliefs(
@@ -43,6 +56,8 @@ def beliefs(
         dimension=dimension,
         source=source,
         include_forgotten=include_forgotten,
+        space=space,
+        metadata=parsed(metadata, "metadata"),
     )
     text = "\n".join(map(display.belief, found)) if query else display.by_dimension(found)
     return Result(found, _or_nothing(run, text, "No beliefs match."))
@@ -72,10 +87,20 @@ def search(
     source: Source = None,
     role: Annotated[str | None, typer.Option(help="user or assistant.")] = None,
     conversation: Annotated[str | None, typer.Option(metavar="ID", help="Only this one.")] = None,
+    space: Space = None,
+    metadata: Metadata = None,
 ) -> Result:
     """Search the messages."""
     hits = run.memory.search(
-        query, limit, since=since, until=until, source=source, role=role, conversation=conversation
+        query,
+        limit,
+        since=since,
+        until=until,
+        source=source,
+        role=role,
+        conversation=conversation,
+        space=space,
+        metadata=parsed(metadata, "metadata"),
     )
     return Result(hits, _or_nothing(run, "\n".join(map(display.hit, hits)), "No messages match."))
 
@@ -87,9 +112,10 @@ def recall(
     limit: Limit = 5,
     budget: Annotated[int, typer.Option(help="At most this many tokens.")] = 400,
     explain: Annotated[bool, typer.Option("--explain", help="Show each factor.")] = False,
+    space: Space = None,
 ) -> Result:
     """Recall what an answer to a request would need."""
-    recalled = run.memory.recall(request, limit, budget)
+    recalled = run.memory.recall(request, limit, budget, space=space, renew=not explain)
     factors = display.section("Omission cost", map(_factors, recalled.factors if explain else []))
     text = display.joined(recalled.text, factors)
     return Result(
@@ -98,7 +124,7 @@ def recall(
 
 
 def _factors(factors: Factors) -> str:
-    names = ("bearing", "stakes", "confidence", "freshness", "salience", "novelty")
+    names = ("bearing", "stakes", "freshness", "salience", "novelty")
     product = " × ".join(f"{name} {getattr(factors, name):.2f}" for name in names)
     return f"[{factors.belief_id}] {factors.cost:.2f} = {product}"
 
@@ -148,6 +174,13 @@ def stats(run: Invocation) -> Result:
         display.outdated(held.outdated),
     )
     return Result(held, text)
+
+
+@command()
+def users(run: Invocation, limit: Limit = 50, offset: int = 0) -> Result:
+    """List who has a memory in the store."""
+    names = run.memory.users(limit, offset)
+    return Result(names, "\n".join(map(one_line, names)) or "There are none.")
 
 
 @command()

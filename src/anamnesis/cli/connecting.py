@@ -81,6 +81,6 @@ def _require_usable(client: str, db: str, variables: dict[str, str]) -> None:
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def hook(call: typer.Context) -> None:
-    """Run by Claude Code: session-start, prompt or session-end. It always exits 0."""
+    """Run by Claude Code: session-start, prompt, pre-compact or session-end. It always exits 0."""
     outer = call.find_root().params
     hooks.main([*call.args, *(f"--{k}={outer[k]}" for k in ("db", "user") if outer[k])])

@@ -1,11 +1,24 @@
 """Commands with which the person has the last word."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from anamnesis import display
-from anamnesis.cli.app import BeliefId, Invocation, Limit, Result, command
+from anamnesis.cli.app import (
+    READING,
+    BeliefId,
+    Invocation,
+    KeepEnded,
+    Limit,
+    Metadata,
+    Result,
+    Space,
+    Yes,
+    command,
+    parsed,
+)
 from anamnesis.errors import InvalidInput
 from anamnesis.memory import Memory
 from anamnesis.records import Belief, Erasure
@@ -20,11 +33,40 @@ def remember(
     replaces: Annotated[
         str | None, typer.Option(metavar="BELIEF_ID", help="A belief that it ends.")
     ] = None,
+    space: Space = None,
+    metadata: Metadata = None,
 ) -> Result:
     """Add one statement, in your own words."""
-    belief = run.memory.remember(text, at, replaces)
+    belief = run.memory.remember(
+        text, at, replaces, space=space, metadata=parsed(metadata, "metadata")
+    )
     replaced = display.beliefs("It replaced", run.memory.why(belief.id).replaced)
     return Result(belief, display.joined(display.belief(belief), replaced))
+
+
+@command(settings=READING)
+def add(
+    run: Invocation,
+    file: Annotated[
+        typer.FileText, typer.Argument(encoding="utf-8-sig", help="JSON, or - for stdin.")
+    ],
+    conversation: Annotated[str, typer.Option(metavar="ID")] = "default",
+    space: Space = None,
+    metadata: Metadata = None,
+    at: Annotated[str | None, typer.Option(metavar="DATE", help="When they were said.")] = None,
+) -> Result:
+    """Add a list of messages, each with a role and its content, and show what they changed."""
+    try:
+        turns = parsed(file.read(), "list of messages")
+    except UnicodeError:
+        raise InvalidInput("The list of messages is not UTF-8 text.") from None
+    done = run.memory.add(turns, conversation, space, parsed(metadata, "metadata"), at)
+    text = display.joined(
+        f"Stored {counted(len(done.messages), 'message')}.",
+        display.beliefs("Learned", done.added),
+        display.beliefs("No longer true", done.ended),
+    )
+    return Result(done, text)
 
 
 @command()
@@ -51,7 +93,9 @@ def erase(
         str | None, typer.Option(metavar="ID", help="Erase a conversation.")
     ] = None,
     everything: Annotated[bool, typer.Option("--everything", help="Erase the whole user.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
+    echoes: Annotated[bool, typer.Option("--echoes", help="Take what repeats it too.")] = False,
+    keep_ended: KeepEnded = False,
 ) -> Result:
     """Destroy a belief with the words that it quotes, a conversation, or a user."""
     if (belief_id is not None) + (conversation is not None) + everything != 1:
@@ -65,10 +109,16 @@ def erase(
             typer.confirm(f"Erase {what}? This cannot be undone", abort=True, err=True)
 
     if belief_id is not None:
+        preview = Erasure(0, 0)
+        if not yes:
+            preview = memory.erase(belief_id, echoes=echoes, keep_ended=keep_ended, dry_run=True)
+            typer.echo(display.beliefs("This would make current again", preview.revived), err=True)
         confirm(f"{display.belief(memory.why(belief_id).belief)} and all that rests on its words")
-        erased = memory.erase(belief_id)
-        beliefs, messages = counted(erased.beliefs, "belief"), counted(erased.messages, "message")
-        return _erased(erased, f"Erased {beliefs}, and the words from {messages}.")
+        if sys.stdin.isatty():  # A script answers the one question that it knows of.
+            keep_ended = keep_ended or _keeps_ended(preview)
+            echoes = echoes or _takes_echoes(preview)
+        erased = memory.erase(belief_id, echoes=echoes, keep_ended=keep_ended)
+        return Result(erased, display.erasure(erased))
     if conversation is not None:
         confirm(f"the conversation {one_line(conversation)}")
         erased = memory.erase_conversation(conversation)
@@ -81,6 +131,23 @@ def erase(
         erased,
         f"Erased {counted(erased.messages, 'message')} and {counted(erased.beliefs, 'belief')}.",
     )
+
+
+def _keeps_ended(preview: Erasure) -> bool:
+    return bool(preview.revived) and typer.confirm("Leave the older belief ended?", err=True)
+
+
+def asks_to_keep_ended(preview: Erasure) -> bool:
+    if preview.revived:
+        typer.echo(display.beliefs("This would make current again", preview.revived), err=True)
+    return _keeps_ended(preview)
+
+
+def _takes_echoes(preview: Erasure) -> bool:
+    if not preview.echoes:
+        return False
+    typer.echo(display.echoes("These repeat it in other words", preview.echoes), err=True)
+    return typer.confirm("Erase them too?", default=True, err=True)
 
 
 def _erased(erased: Erasure, text: str) -> Result:

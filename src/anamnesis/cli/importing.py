@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from anamnesis import arguments, display
-from anamnesis.cli.app import READING, Invocation, Result, command, progress_bars
+from anamnesis.cli.app import READING, Invocation, Result, Space, command, progress_bars
 from anamnesis.errors import InvalidInput
 from anamnesis.example import EXAMPLE
 from anamnesis.memory import Memory
@@ -33,6 +33,7 @@ def import_(
     dry_run: DryRun = False,
     read: Annotated[bool, typer.Option(help="Draw beliefs from the messages.")] = True,
     max_cost: MaxCost = None,
+    space: Space = None,
 ) -> Result:
     """Import histories, and draw beliefs from them."""
     if not (paths := paths or _chosen_histories()):
@@ -42,7 +43,7 @@ def import_(
         run.db = ":memory:"
     with progress_bars() as progress:
         report = run.memory.import_history(
-            paths, read, dry_run=dry_run, max_cost=max_cost, progress=progress
+            paths, read, dry_run=dry_run, max_cost=max_cost, progress=progress, space=space
         )
     return _reported(run, report)
 

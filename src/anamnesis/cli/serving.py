@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -28,7 +29,7 @@ def serve(
         str | None, typer.Option(metavar="URL", help="Its address behind a proxy or tunnel.")
     ] = None,
     tools: Annotated[
-        str, typer.Option(metavar="NAMES", help="Only these, of memory,identity,reader.")
+        str, typer.Option(metavar="NAMES", help="Only these, of memory,identity,reader,research.")
     ] = "",
     worker: Annotated[bool, typer.Option(help="Run jobs too, or leave them to others.")] = True,
 ) -> None:
@@ -46,7 +47,7 @@ def serve(
         else:
             from anamnesis.mcp.server import build_server
 
-            build_server(lambda _: memory, groups).run()
+            build_server(lambda _: memory, groups, Path.cwd()).run()
 
 
 @command(settings=ALL_SETTINGS)
@@ -95,9 +96,15 @@ def create(
     run: Invocation,
     name: Annotated[str, typer.Option(help="What it is for.")] = "token",
     read_only: Annotated[bool, typer.Option("--read-only", help="It cannot write.")] = False,
+    space: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="It reaches only these spaces.")
+    ] = None,
+    service: Annotated[bool, typer.Option("--service", help="It acts for any user.")] = False,
 ) -> Result:
     """Print a new token for the user. It is shown this once."""
-    made = run.memory.tokens.create(name, read_only=read_only)
+    made = run.memory.tokens.create(
+        name, read_only=read_only, spaces=space or None, service=service
+    )
     return Result(made, str(made.token))
 
 
@@ -110,7 +117,9 @@ def list_(run: Invocation) -> Result:
 
 def _token_line(token: Token) -> str:
     line = f"{token.id} {display.day(token.created_at)} {one_line(token.name)}"
-    return f"{line} (read-only)" if token.read_only else line
+    notes = ["read-only"] * token.read_only + ["service"] * token.service
+    notes += [f"in {one_line(each)}" for each in token.spaces or ()]
+    return f"{line} ({', '.join(notes)})" if notes else line
 
 
 @command(within=tokens)

@@ -11,7 +11,7 @@ from anamnesis.arrays import GrowingArray
 from anamnesis.ids import LENGTH
 from anamnesis.store.passages import Filters
 
-LABELS = ("conversation", "source", "role", "speaker")
+LABELS = ("conversation", "source", "role", "speaker", "space")
 NO_NEIGHBOUR = -1
 
 
@@ -25,7 +25,7 @@ class Labels:
     def numbered(self, names: Sequence[str | None]) -> NDArray[np.int32]:
         return np.array([self.numbers.setdefault(n, len(self.numbers)) for n in names], np.int32)
 
-    def number_of(self, name: str) -> int:
+    def number_of(self, name: str | None) -> int:
         return self.numbers.get(name, -1)
 
 
@@ -60,6 +60,9 @@ class Columns:
         for name in ("source", "role", "conversation"):
             if (wanted := getattr(filters, name)) is not None:
                 mask &= self.labels[name].column.values == self.labels[name].number_of(wanted)
+        if filters.space is not None:
+            spaces = self.labels["space"]
+            mask &= spaces.column.values == spaces.number_of(filters.space or None)
         return mask
 
     def passages_of(self, message: int) -> slice:

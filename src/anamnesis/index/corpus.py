@@ -11,7 +11,7 @@ from anamnesis.index.recent import Recent
 from anamnesis.index.sealed import Sealed
 from anamnesis.index.words import Rows, bm25
 from anamnesis.models.runtime import Floats
-from anamnesis.store import segments
+from anamnesis.store import segments, tags
 from anamnesis.store.passages import Filters
 from anamnesis.store.scope import Scope
 
@@ -69,9 +69,12 @@ class Corpus:
         lengths = self.columns.lengths.values
         self._usual_length = max(float(lengths.sum()) / max(len(lengths), 1), 1)
 
-    def allowed(self, filters: Filters) -> NDArray[np.bool_]:
+    def allowed(self, scope: Scope, filters: Filters) -> NDArray[np.bool_]:
         """For each message."""
         mask = self.columns.allowed(filters)
+        if filters.tags:
+            ids = self.columns.ids.values
+            mask &= np.isin(ids, np.array(tags.message_ids(scope, filters.tags), ids.dtype))
         if self.sealed:
             mask[self.sealed.erased] = False
         return mask

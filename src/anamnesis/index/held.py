@@ -24,11 +24,15 @@ class Selection:
     include_ended: bool = False
     include_forgotten: bool = False
     dimension: Dimension | None = None
+    space: str | None = None
+    """With "", only the personal ones."""
 
     def admits(self, belief: Belief) -> bool:
         if belief.retracted or (belief.forgotten and not self.include_forgotten):
             return False
         if self.dimension not in (None, belief.dimension):
+            return False
+        if self.space not in (None, belief.space or ""):
             return False
         if self.as_of is None:
             return self.include_ended or belief.valid_to is None

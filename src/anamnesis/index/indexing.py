@@ -7,6 +7,7 @@ import numpy as np
 from anamnesis.errors import StoreError
 from anamnesis.index.passages import PASSAGE_CHARACTERS, passage_end, searchable
 from anamnesis.models.embedder import DEFAULT_EMBEDDER, EMBEDDERS, WIDTH, embedder
+from anamnesis.models.language import is_plainly_foreign
 from anamnesis.records import Message
 from anamnesis.store import backlog, messages, passages, tombstones
 from anamnesis.store.database import Store
@@ -18,6 +19,7 @@ from anamnesis.terms import gist, pack_terms, terms
 EMBEDDED_CHARACTERS = 100 * PASSAGE_CHARACTERS
 """Beyond this a message is a pasted log or a book, and is found by its words alone."""
 GIST_WORDS = 24
+FOREIGN_GIST = 200
 
 
 def embedder_in_use(store: Store, chosen: str | None) -> str:
@@ -42,7 +44,7 @@ def embedder_in_use(store: Store, chosen: str | None) -> str:
 def passages_of(found: Sequence[Message], embedder_name: str) -> list[Passage]:
     pieces = [(message, *piece) for message in found for piece in _pieces(searchable(message))]
     embedded = [
-        gist(text, GIST_WORDS) or text if _is_bulk(message, start) else text
+        _abridged(text) if _is_bulk(message, start) else text
         for message, start, text in pieces
         if start < EMBEDDED_CHARACTERS
     ]
@@ -56,6 +58,11 @@ def passages_of(found: Sequence[Message], embedder_name: str) -> list[Passage]:
         )
         for message, start, text in pieces
     ]
+
+
+def _abridged(text: str) -> str:
+    # A gist drops the small words by which a language is known.
+    return text[:FOREIGN_GIST] if is_plainly_foreign(text) else gist(text, GIST_WORDS) or text
 
 
 def _is_bulk(message: Message, start: int) -> bool:

@@ -4,10 +4,12 @@ from collections.abc import Collection
 
 from anamnesis.records import Message
 from anamnesis.terms import WORD, word_terms
-from anamnesis.text import one_line
+from anamnesis.text import SENTENCE_END, one_line
 
 PASSAGE_CHARACTERS = 900
 SNIPPET_CHARACTERS = 240
+SENTENCE_REACH = 200
+"""How much further a snippet goes at each end, to take in the whole of a sentence."""
 
 
 def searchable(message: Message) -> str:
@@ -26,10 +28,10 @@ def passage_end(text: str, start: int) -> int:
 
 
 def snippet(message: Message, start: int, wanted: Collection[int]) -> str:
-    """The stretch of the passage at `start` that holds most of the wanted terms."""
+    """The sentences of the passage at `start` that hold most of the wanted terms."""
     text = searchable(message)
     if len(text) <= SNIPPET_CHARACTERS:
-        return one_line(text)
+        return one_line(text, 2 * SNIPPET_CHARACTERS)
     matches = [
         (word.start() + (place % len(word[0]) if len(word[0]) > 40 else 0), term)
         for word in WORD.finditer(text, start, passage_end(text, start))
@@ -42,10 +44,15 @@ def snippet(message: Message, start: int, wanted: Collection[int]) -> str:
         return len({term for place, term in matches if 0 <= place - at < 2 * lead})
 
     centre = max((at for at, _ in matches), key=covered, default=start)
-    begin = max(centre - lead, 0) if matches else start
-    if begin > start:
-        begin = text.find(" ", begin, centre) + 1 or begin
-    end = begin + SNIPPET_CHARACTERS
-    opening = "…" if begin > 0 else ""
-    closing = "…" if end < len(text) else ""
-    return opening + one_line(text[begin:end]) + closing
+    earliest = max(centre - SENTENCE_REACH, 0)
+    before = [each.end() for each in SENTENCE_END.finditer(text, earliest, centre)]
+    is_whole = bool(before) or earliest == 0
+    begin = (
+        max(before, default=0) if is_whole else text.find(" ", centre - lead, centre) + 1 or centre
+    )
+    least = max(begin + SNIPPET_CHARACTERS // 2, centre + lead)
+    farthest = min(least + SENTENCE_REACH, len(text))
+    after = SENTENCE_END.search(text, least, farthest)
+    end = after.end() if after else farthest
+    shown = one_line(text[begin:end], PASSAGE_CHARACTERS)
+    return ("" if is_whole else "…") + shown + ("" if after or end == len(text) else "…")

@@ -3,13 +3,36 @@
 from anamnesis.errors import StoreError
 from anamnesis.index.indexing import passages_of
 from anamnesis.index.sealing import seal
-from anamnesis.models.embedder import belief_embedder, embedder
+from anamnesis.models.embedder import DEFAULT_EMBEDDER, belief_embedder, embedder
 from anamnesis.progress import Progress
-from anamnesis.store import ledger, messages, passages, segments
+from anamnesis.store import backlog, ledger, messages, passages, segments
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Write
 
 BATCH = 200
+
+
+def _index_again(store: Store, embedder_name: str, ids: list[str]) -> None:
+    found = store.read(lambda scope: messages.by_id(scope, ids))
+    indexed = passages_of(list(found.values()), embedder_name)
+
+    def work(write: Write) -> None:
+        if messages.by_id(write, ids) != found:
+            raise StoreError("Messages were erased during the reindex. Run it again.")
+        write.use_embedder(embedder_name)
+        passages.replace(write, embedder_name, found, indexed)
+        backlog.mark_bridged(write, ids)
+
+    store.write(work)
+
+
+def bridge_older(store: Store, progress: Progress) -> None:
+    """An older release gave messages in other languages the English model's vectors."""
+    if store.read(lambda scope: scope.counters.embedder) == DEFAULT_EMBEDDER:
+        ids = store.read(backlog.unbridged)
+        for start in range(0, len(ids), BATCH):
+            progress("indexing", start, len(ids))
+            _index_again(store, DEFAULT_EMBEDDER, ids[start : start + BATCH])
 
 
 def reindex(store: Store, target: str, progress: Progress) -> int:
@@ -26,18 +49,6 @@ def reindex(store: Store, target: str, progress: Progress) -> int:
             rewrite_revision=write.revision,
         )
 
-    def redo_messages(ids: list[str]) -> None:
-        found = store.read(lambda scope: messages.by_id(scope, ids))
-        indexed = passages_of(list(found.values()), target)
-
-        def work(write: Write) -> None:
-            if messages.by_id(write, ids) != found:
-                raise StoreError("Messages were erased during the reindex. Run it again.")
-            write.use_embedder(target)
-            passages.replace(write, target, found, indexed)
-
-        store.write(work)
-
     def redo_claims(texts: dict[str, str]) -> None:
         vectors = dict(zip(texts, model.embed_all(list(texts.values())), strict=True))
         store.write(lambda write: ledger.set_embeddings(write, target, vectors))
@@ -46,7 +57,7 @@ def reindex(store: Store, target: str, progress: Progress) -> int:
     message_ids = store.read(lambda scope: passages.unindexed(scope, target))
     for start in range(0, len(message_ids), BATCH):
         progress("indexing", start, len(message_ids))
-        redo_messages(message_ids[start : start + BATCH])
+        _index_again(store, target, message_ids[start : start + BATCH])
     progress("indexing", len(message_ids), len(message_ids))
     claims = store.read(lambda scope: ledger.unembedded(scope, target))
     for start in range(0, len(claims), BATCH):

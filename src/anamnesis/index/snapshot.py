@@ -1,7 +1,7 @@
 """One user's beliefs with what ranking needs to know of each, published as snapshots."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -22,10 +22,14 @@ from anamnesis.terms import pack_terms, terms
 
 BELIEF_BYTES = 3_500
 _CURRENT = Selection()
+_EVER = Selection(include_ended=True)
 _STANDING = np.dtype(
     [
         ("is_current", bool),
+        ("has_ended", bool),
         ("is_gone", bool),
+        ("intimate", bool),
+        ("space", np.int32),
         ("confidence", np.float32),
         ("salience", np.float32),
         ("last_seen", np.float64),
@@ -50,6 +54,19 @@ class Snapshot:
     last_seen: NDArray[np.float64]
     due: NDArray[np.float64]
     salience: Floats
+    intimate: NDArray[np.bool_]
+    has_ended: NDArray[np.bool_]
+    """Those that would be selected if they were still true."""
+    spaces: NDArray[np.int32]
+    space_numbers: Mapping[str | None, int]
+
+    def in_space(self, name: str | None) -> NDArray[np.bool_]:
+        is_in: NDArray[np.bool_] = self.spaces == self.space_numbers.get(name, -1)
+        return is_in
+
+    def only(self, space: str | None) -> "Snapshot":
+        is_in = self.in_space(space)
+        return replace(self, selected=self.selected & is_in, has_ended=self.has_ended & is_in)
 
     def best_first(self, scores: Floats, among: NDArray[np.bool_], limit: int | None) -> list[int]:
         """Rows. Age breaks ties, since the order of the rows differs between processes."""
@@ -67,6 +84,7 @@ class _Rows:
         self._heads = heads(embedder)
         self.beliefs: list[Belief] = []
         self._rows: dict[str, int] = {}
+        self._spaces: dict[str | None, int] = {}
         self._words = WordIndex()
         self._standing = GrowingArray(_STANDING)
         none = vars(self._heads.beliefs(np.zeros((0, WIDTH), np.float32)))
@@ -83,7 +101,10 @@ class _Rows:
             self.beliefs[row] = belief
             self._standing.values[row] = (
                 _CURRENT.admits(belief),
+                belief.valid_to is not None and _EVER.admits(belief),
                 False,
+                belief.intimate,
+                self._spaces.setdefault(belief.space, len(self._spaces)),
                 belief.confidence,
                 faded[belief.id].of(belief) if belief.id in faded else 1,
                 belief.last_seen.timestamp(),
@@ -104,6 +125,7 @@ class _Rows:
             gone = self.beliefs[row]
             self.beliefs[row] = replace(gone, text="", subject="", object=None, project=None)
             self._standing.values["is_current"][row] = False
+            self._standing.values["has_ended"][row] = False
             self._standing.values["is_gone"][row] = True
 
     def publish(self) -> tuple[Snapshot, NDArray[np.bool_]]:
@@ -118,6 +140,10 @@ class _Rows:
             last_seen=standing["last_seen"].copy(),
             due=standing["due"].copy(),
             salience=standing["salience"].copy(),
+            intimate=standing["intimate"].copy(),
+            has_ended=standing["has_ended"].copy(),
+            spaces=standing["space"].copy(),
+            space_numbers=self._spaces.copy(),
         )
         return snapshot, standing["is_gone"].copy()
 
@@ -131,6 +157,10 @@ class BeliefIndex:
     @property
     def nbytes(self) -> int:
         return BELIEF_BYTES * len(self._rows.beliefs) if self._rows else 0
+
+    @property
+    def is_unmarked(self) -> bool:
+        return self._seen.unmarked
 
     def snapshot(self, store: Store, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
         if selection.known_at:

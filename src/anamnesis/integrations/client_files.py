@@ -7,7 +7,10 @@ from pathlib import Path
 from anamnesis.errors import InvalidInput
 
 SERVED = ("claude-desktop", "claude-code", "cursor", "codex", "antigravity", "gemini-cli")
-HOOKED = {"claude-code-hooks": ("session-start", "session-end"), "claude-code-recall": ("prompt",)}
+HOOKED = {
+    "claude-code-hooks": ("session-start", "pre-compact", "session-end"),
+    "claude-code-recall": ("prompt",),
+}
 CLIENTS = (*SERVED, *HOOKED)
 _DESKTOP_FILE = Path("Claude", "claude_desktop_config.json")
 

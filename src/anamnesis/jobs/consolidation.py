@@ -1,9 +1,10 @@
 """Makes beliefs of habits, and fades the beliefs that are no longer used."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from itertools import compress, groupby
 
 from anamnesis import times
@@ -11,12 +12,14 @@ from anamnesis.claims import CONSOLIDATOR, Claim, Statement
 from anamnesis.engine import Engine
 from anamnesis.index.snapshot import BeliefIndex, Snapshot
 from anamnesis.jobs.habits import Remark, habits, remarks
-from anamnesis.ledger.drawing import Drawn, claim_of, embedded
+from anamnesis.jobs.interests import interests, questions
+from anamnesis.ledger.drawing import Drawn, claim_of, embedded, marked
 from anamnesis.ledger.judge import LocalJudge
 from anamnesis.ledger.reviser import Edit
 from anamnesis.ledger.state import Ledger
 from anamnesis.ledger.succession import add_claims
 from anamnesis.privacy.secrets import holds_secret
+from anamnesis.privacy.veil import Veil
 from anamnesis.providers.api import BadReply, Prompt
 from anamnesis.providers.llm import Llm, Meter
 from anamnesis.records import Consolidation, Habit
@@ -74,7 +77,7 @@ def consolidate(
     with engine.cached(BeliefIndex, store.user) as index:
         held = index.snapshot(store, reviser.embedder)
     finder = _HabitFinder(reviser.embedder, llm, meter or Meter())
-    claims = list(finder.claims(*store.read(_chatter)))
+    claims = list(finder.claims(*store.read(lambda scope: _chatter(scope, engine.veil(scope)))))
     if claims and not dry_run:
         claims = reviser.revise(AddHabits(embedded(claims, reviser.embedder)))
     faded = store.read(lambda scope: _fading(scope, held, now))
@@ -101,16 +104,22 @@ class _HabitFinder:
         found = [
             remark
             for _, conversation in by_conversation
-            for remark in remarks(list(conversation))
+            for remark in remarks([each for each in conversation if each.space is None])
             if all(claim.reader == CONSOLIDATOR for claim in known.quoting(remark.span))
         ]
+        taken: set[str] = set()
         for habit in habits(found, self.embedder) if found else ():
-            cited = [claim for each in habit for claim in known.quoting(each.span)]
-            if new := [each.span for each in habit if not known.quoting(each.span)]:
-                text = cited[0].statement.text if cited else self._summary(habit)
-                for span in new:
-                    statement = Statement(span.start, span.end, text, "beliefs", CONFIDENCE)
-                    yield claim_of(chatter[span.message_id], statement, CONSOLIDATOR, "system")
+            taken.update(each.message.id for each in habit)
+            yield from _citing(habit, partial(self._summary, habit), chatter, known)
+        asked = [
+            each
+            for each in questions(
+                [e.message for e in chatter.values() if e.message.id not in taken]
+            )
+            if all(claim.reader == CONSOLIDATOR for claim in known.quoting(each.span))
+        ]
+        for name, habit in interests(asked, self.embedder) if asked else ():
+            yield from _citing(habit, partial("Often asks about {}".format, name), chatter, known)
 
     def _summary(self, habit: Sequence[Remark]) -> str:
         plain = f"Often says things like: {habit[0].text}"
@@ -128,6 +137,21 @@ class _HabitFinder:
         return one_line(text, 200) if text.strip() and not holds_secret(text) else plain
 
 
+def _citing(
+    habit: Sequence[Remark],
+    worded: Callable[[], str],
+    chatter: dict[str, StoredMessage],
+    known: Ledger,
+) -> Iterator[Claim]:
+    """For the remarks that are new. A habit that is known keeps its wording."""
+    cited = [claim for each in habit for claim in known.quoting(each.span)]
+    if new := [each.span for each in habit if not known.quoting(each.span)]:
+        text = cited[0].statement.text if cited else worded()
+        for span in new:
+            statement = Statement(span.start, span.end, text, "beliefs", CONFIDENCE)
+            yield claim_of(chatter[span.message_id], statement, CONSOLIDATOR, "system")
+
+
 @dataclass(frozen=True)
 class AddHabits:
     """Returns the claims that were added. Another run, or an erasure, may have come first."""
@@ -143,18 +167,20 @@ class AddHabits:
             for each in self.drawn
             if each.claim.statement.text not in spoilt and not edit.ledger.quoting(each.claim.span)
         ]
-        add_claims(edit.fold, new)
+        sources = messages.stored_by_id(edit.write, (each.claim.message_id for each in new))
+        add_claims(edit.fold, marked(new, sources, edit.embedder))
         for belief_id in sorted({edit.ledger.belief_id(each.claim.id) for each in new}):
             edit.write.audit("consolidation", belief_id)
         return [each.claim for each in new]
 
 
-def _chatter(scope: Scope) -> tuple[dict[str, StoredMessage], Ledger]:
+def _chatter(scope: Scope, veil: Veil) -> tuple[dict[str, StoredMessage], Ledger]:
     """The person's latest messages that have been read, by conversation, and the claims on them."""
     latest = messages.latest_of_person(scope, LATEST_MESSAGES)
     unread = Backlog().pending(scope, (each.message.id for each in latest))
     latest.sort(key=lambda each: (each.message.conversation, each.message.at, each.position))
-    chatter = {each.message.id: each for each in latest if each.message.id not in unread}
+    shown = (each for each in latest if veil.message(each.message) == each.message)
+    chatter = {each.message.id: each for each in shown if each.message.id not in unread}
     known = Ledger()
     known.load(ledger.entries(scope, chatter))
     return chatter, known

@@ -35,6 +35,7 @@ class Jobs:
         *,
         read: bool = True,
         max_cost: float | None = None,
+        space: str | None = None,
     ) -> Job:
         """Queues a job for a worker, and returns at once. An `import` needs a `path`."""
         limit = arguments.dollars(max_cost)
@@ -44,7 +45,9 @@ class Jobs:
         if path is not None:
             from anamnesis.transfer.dumps import dump_among
 
-            task = Import.of(paths := arguments.paths(path), read, limit)
+            task = Import.of(
+                paths := arguments.paths(path), read, limit, arguments.space(space) or None
+            )
             if dump_among(paths):
                 raise InvalidInput("A dump cannot be queued. Restore it with `import_history`.")
         elif kind == "consolidate":

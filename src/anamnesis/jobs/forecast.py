@@ -30,7 +30,7 @@ def of_import(
     if document := dump_among(paths):
         return import_dump(store, document, dry_run=True)
     forecast = _Forecast(engine, store, backlog_of(engine, again=False))
-    report = store_history(store, paths, engine.embedder(store), progress, forecast.add)
+    report = store_history(engine, store, paths, progress, forecast.add)
     return forecast.added_to(report, read=read)
 
 

@@ -75,7 +75,7 @@ def habits(found: Sequence[Remark], embedder: str) -> Iterator[list[Remark]]:
     found = list({each.message.text[each.span.start :]: each for each in found[::-1]}.values())
     vectors = belief_embedder(embedder).embed_all([each.text for each in found])
     facets = heads(embedder).beliefs(vectors).facets[:, _LIFE]
-    for rows in _clusters(vectors):
+    for rows in clusters(vectors, ALIKE):
         days = {found[row].message.at.date() for row in rows}
         is_recurring = len(days) >= DAYS and max(days) - min(days) >= STRETCH
         is_varied = len({found[row].text.casefold() for row in rows}) >= WORDINGS
@@ -84,13 +84,13 @@ def habits(found: Sequence[Remark], embedder: str) -> Iterator[list[Remark]]:
             yield [found[row] for row in rows]
 
 
-def _clusters(vectors: Floats) -> Iterator[list[int]]:
+def clusters(vectors: Floats, alike: float) -> Iterator[list[int]]:
     """Each grows from the densest row that is left, by the nearest to all its members so far."""
     density = np.array([np.sort(vectors @ each)[-DAYS:].sum() for each in vectors])
     is_free = np.ones(len(vectors), bool)
     for seed in np.argsort(-density, kind="stable").tolist():
         rows, sums, nearest = list[int](), np.zeros(len(vectors), np.float32), seed
-        while is_free[nearest] and sums[nearest] >= ALIKE * len(rows):
+        while is_free[nearest] and sums[nearest] >= alike * len(rows):
             rows.append(nearest)
             is_free[nearest] = False
             sums += vectors @ vectors[nearest]

@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from anamnesis.engine import Engine
 from anamnesis.errors import UnreadableHistory
 from anamnesis.index.indexing import add_messages, sift
+from anamnesis.jobs import sessions, uploads
+from anamnesis.jobs.screening import screened
 from anamnesis.jobs.tally import FileTally
 from anamnesis.progress import Progress
 from anamnesis.records import ImportReport, Message
 from anamnesis.sources import read_history
+from anamnesis.store import spaces
 from anamnesis.store.database import Store
 from anamnesis.store.messages import StoredMessage
 from anamnesis.text import counted
@@ -19,21 +23,27 @@ BATCH_MESSAGES = 500
 
 
 def store_history(
+    engine: Engine,
     store: Store,
     paths: Sequence[Path],
-    embedder: str,
     progress: Progress,
     instead: Callable[[list[Message]], None] | None = None,
+    space: str | None = None,
 ) -> ImportReport:
     """In a dry run, new messages are given to `instead`."""
-    tally, counts = FileTally(), Counter[str]()
+    is_own = not uploads.is_upload(engine.database, paths[0])
+    tally, counts = FileTally(is_own, space, store.read(spaces.renamed)), Counter[str]()
+    reviser = engine.reviser(store)
 
     def keep(batch: list[StoredMessage]) -> dict[str, int]:
         new, erased = store.read(lambda scope: sift(scope, batch))
+        new, secrets = screened(new, keep=engine.settings.keep_secrets)
         if instead:
             instead([each.message for each in new])
-        added = len(new) if instead else add_messages(store, new, embedder)
-        return {"new": added, "erased": erased}
+            return {"new": len(new), "erased": erased, "secrets": secrets}
+        added = add_messages(store, new, reviser.embedder)
+        sessions.place_known(reviser, batch)
+        return {"new": added, "erased": erased, "secrets": secrets}
 
     for path in paths:  # A mistyped last path is better found before the first is read.
         if not path.exists():
@@ -44,7 +54,9 @@ def store_history(
         counts.update(keep(batch))
         progress("indexing", len(tally.message_ids), None)
     for batch in _batches(tally.note_messages()):
-        keep(batch)
+        counts["secrets"] += keep(batch)["secrets"]
+    if not instead:
+        sessions.hand_off(reviser, tally.sessions)
     if not (tally.with_text or tally.notes) and (tally.failed or not tally.seen):
         raise _nothing_imported(paths, tally)
     total, empty = len(tally.message_ids), len(tally.seen - tally.with_text - tally.failed)
@@ -62,6 +74,7 @@ def store_history(
         notes=len(tally.notes),
         skipped=dict(tally.skipped),
         problems=tally.problems,
+        secrets=counts["secrets"],
     )
 
 

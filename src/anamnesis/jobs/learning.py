@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from anamnesis.claims import LOCAL, Claim, is_local
 from anamnesis.ledger import corrections
-from anamnesis.ledger.drawing import Drawn, claim_of, embedded
+from anamnesis.ledger.drawing import Drawn, claim_of, embedded, marked
 from anamnesis.ledger.reviser import Edit, Reviser
 from anamnesis.ledger.succession import add_claims
+from anamnesis.privacy.forgetting import forget_again
 from anamnesis.progress import Progress
 from anamnesis.reading import local
 from anamnesis.reading.notes import read_note
@@ -42,9 +43,11 @@ class KeepReadings:
     def apply(self, edit: Edit) -> Counter[str]:
         write, fresh = edit.write, self._fresh(edit.write)
         drawn = [each for each in self.drawn if each.claim.message_id in fresh]
+        drawn = marked(drawn, messages.stored_by_id(write, fresh), edit.embedder)
         # Another process may have erased a claim's context since it was read.
         cited = messages.by_id(write, {i for each in drawn for i in each.claim.message_ids})
         add_claims(edit.fold, [each for each in drawn if each.claim.is_borne_out(cited)])
+        forget_again(edit, [each.claim for each in drawn])
 
         left = (claim for each in fresh for claim in edit.ledger.in_message(each))
         retracted = corrections.retract(edit.fold, filter(self._is_wrong, left))

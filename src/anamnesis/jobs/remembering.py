@@ -8,10 +8,10 @@ from anamnesis.claims import OBSERVER, REMEMBERED, Claim, Statement
 from anamnesis.errors import InvalidInput
 from anamnesis.index.indexing import passages_of
 from anamnesis.ledger import corrections
-from anamnesis.ledger.drawing import Drawn, claim_of, embedded
+from anamnesis.ledger.drawing import Drawn, claim_of, embedded, marked
 from anamnesis.ledger.reviser import Edit, Reviser
 from anamnesis.ledger.state import Ledger
-from anamnesis.privacy.secrets import holds_secret
+from anamnesis.privacy.secrets import secret_spans
 from anamnesis.query import evidence
 from anamnesis.reading import local
 from anamnesis.records import Belief
@@ -19,19 +19,24 @@ from anamnesis.store import messages, passages
 from anamnesis.store.ledger import english_of
 from anamnesis.store.messages import StoredMessage, live_message
 from anamnesis.store.passages import Passage
-from anamnesis.vocabulary import Origin
 
 REPORTED_CONFIDENCE = 0.8
 """For a statement that the person did not make themselves."""
 
 
 def remember(
-    reviser: Reviser, text: str, at: datetime, replaces: str | None, origin: Origin
+    reviser: Reviser, stored: StoredMessage, replaces: str | None, *, keep_secrets: bool
 ) -> Belief:
-    store, is_testimony = reviser.store, origin == "person"
-    if not is_testimony and holds_secret(text):
+    store, text = reviser.store, stored.message.text
+    is_testimony = stored.message.origin == "person"
+    if secret_spans(text) and not (is_testimony and keep_secrets):
         raise InvalidInput("That looks like a password or a key, so it was not stored.")
-    stored = live_message(text, origin, at, REMEMBERED, None)
+    stored = replace(stored, is_screened=not keep_secrets)
+    if replaces is not None:
+        # A correction belongs where the belief is, whatever it says.
+        space = store.read(lambda scope: evidence.belief(scope, replaces)).space
+        if not stored.pinned:
+            stored = replace(stored, message=replace(stored.message, space=space), pinned=True)
     statement = local.label(stored.message, 0, len(text))
     # A belief in another language is known again by the English that an LLM gave it.
     statement = replace(statement, english=store.read(lambda scope: english_of(scope, text)))
@@ -51,7 +56,8 @@ def observe(reviser: Reviser, topic: str, text: str, at: datetime) -> None:
 
 def _hold(reviser: Reviser, stored: StoredMessage, claim: Claim, replaces: str | None) -> None:
     indexed = passages_of([stored.message], reviser.embedder)
-    (drawn,) = embedded([claim], reviser.embedder)
+    sources = {stored.message.id: stored}
+    (drawn,) = marked(embedded([claim], reviser.embedder), sources, reviser.embedder)
     reviser.revise(Hold(stored, indexed, drawn, replaces))
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import assert_never
@@ -10,7 +10,9 @@ from typing import assert_never
 from anamnesis.ids import digest
 from anamnesis.reading.windows import READ_CHARACTERS
 from anamnesis.records import Message
+from anamnesis.repositories import space_of_session
 from anamnesis.sources.items import Conversation, Item, Note, Notice, Skipped, Unreadable
+from anamnesis.sources.work import Work
 from anamnesis.store.messages import NOTES, StoredMessage, dated_credibly
 from anamnesis.vocabulary import Role
 
@@ -20,6 +22,13 @@ KINDS_SHOWN = 50
 
 @dataclass
 class FileTally:
+    """A file that was uploaded is not `on_this_machine`: its folders are not looked up here."""
+
+    on_this_machine: bool = True
+    space: str | None = None
+    """For all of it, whatever the files say."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    sessions: dict[str, tuple[Work, str]] = field(default_factory=dict)
     seen: set[str] = field(default_factory=set)
     with_text: set[str] = field(default_factory=set)
     failed: set[str] = field(default_factory=set)
@@ -55,12 +64,18 @@ class FileTally:
             said = (role, None, note.text, at, note.origin, note.attachments)
             labels = None if note.labels is None else json.dumps(note.labels)
             title = f"{note.kind.capitalize()} from {note.source}"
-            message = Message(note_id, note_id, name, note.source, *said)
+            message = Message(
+                note_id, note_id, name, note.source, *said, self.space or note.space, note.metadata
+            )
             yield self._credible(StoredMessage(message, 0, title, labels))
 
     def _messages_of(self, conversation: Conversation) -> Iterator[StoredMessage]:
         name, source = conversation.id, conversation.source
         self.seen.add(name)
+        space = self._space(conversation)
+        if conversation.work and conversation.messages:
+            last = max(conversation.messages, key=lambda each: (each.at, each.position))
+            self.sessions[name] = conversation.work, digest(source, last.key)
         for kind in conversation.skipped:
             self._skip(kind)
         for each in conversation.messages:
@@ -74,8 +89,18 @@ class FileTally:
                         f"A message in {name} is longer than {READ_CHARACTERS:,} characters. "
                         "All of it can be searched, and beliefs are drawn only from that many."
                     )
-                message = Message(message_id, each.source_id, name, source, *said)
+                message = Message(
+                    message_id, each.source_id, name, source, *said, space, each.metadata
+                )
                 yield self._credible(StoredMessage(message, each.position, conversation.title))
+
+    def _space(self, conversation: Conversation) -> str | None:
+        if self.space:
+            return self.space
+        space = conversation.space
+        if work := conversation.work:
+            space = space_of_session(work.folder, work.remote, on_this_machine=self.on_this_machine)
+        return space and self.renamed.get(space, space)
 
     def _credible(self, stored: StoredMessage) -> StoredMessage:
         dated = dated_credibly(stored)

@@ -33,13 +33,16 @@ class Import:
     paths: tuple[str, ...] = ()
     read: bool = True
     max_cost: float | None = None
+    space: str | None = None
 
     @classmethod
-    def of(cls, paths: Sequence[Path], read: bool, max_cost: float | None) -> "Import":
+    def of(
+        cls, paths: Sequence[Path], read: bool, max_cost: float | None, space: str | None
+    ) -> "Import":
         for path in paths:  # A mistyped last path is better found before the first is read.
             if not path.exists():
                 raise UnreadableHistory(f"{path} does not exist. Check the path.")
-        return cls(tuple(str(path.absolute()) for path in paths), bool(read), max_cost)
+        return cls(tuple(str(path.absolute()) for path in paths), bool(read), max_cost, space)
 
     def perform(self, run: Run) -> ImportReport:
         from anamnesis.index.sealing import seal
@@ -53,7 +56,7 @@ class Import:
                 # The dump has brought the user's epoch with it.
                 seal(run.engine.store(run.store.user).until_erased(), run.progress)
                 return report
-            report = _stored(run, paths)
+            report = _stored(run, paths, self.space)
             seal(run.store, run.progress)
             if not self.read:
                 backlog = reading.backlog_of(run.engine, again=False)
@@ -62,10 +65,10 @@ class Import:
         return reading.read_backlog(run, self.max_cost, again=False)
 
 
-def _stored(run: Run, paths: Sequence[Path]) -> ImportReport:
+def _stored(run: Run, paths: Sequence[Path], space: str | None) -> ImportReport:
     from anamnesis.jobs.importing import store_history
 
-    store = partial(store_history, run.store, paths, run.engine.embedder(run.store), run.progress)
+    store = partial(store_history, run.engine, run.store, paths, run.progress, space=space)
     if not uploads.is_upload(run.engine.database, folder := paths[0]):
         return store()
     try:
@@ -102,9 +105,11 @@ class Consolidate:
     kind: ClassVar[JobKind] = "consolidate"
 
     def perform(self, run: Run) -> Consolidation:
+        from anamnesis.index.reindexing import bridge_older
         from anamnesis.index.sealing import seal
         from anamnesis.jobs.consolidation import consolidate
 
+        bridge_older(run.store, run.progress)
         seal(run.store, run.progress)
         # Upkeep that a write has queued names no provider, and so uses none.
         meter = run.meter if run.row.providers else None

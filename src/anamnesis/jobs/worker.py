@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from anamnesis.engine import Engine
@@ -83,3 +83,17 @@ def _run(engine: Engine, taker: Taker, row: AnyRow) -> None:
             pass
         except Exception as error:  # One job's failure must not stop the worker.
             _log.warning("The %s job %s failed: %s", row.kind, row.id, failure_of(error)["error"])
+
+
+def drain(engine: Engine, user: str) -> None:
+    """With no worker in this process, one thread runs its queued jobs and then ends."""
+    if engine.is_serving(user):
+        return
+
+    def work(whose: str) -> None:
+        taker = replace(running.new_taker(engine), user_id=user_id(whose))
+        with suppress(AnamnesisError):  # The job stays queued for the next call, or a worker.
+            while row := running.take(engine, taker):
+                _run(engine, taker, row)
+
+    engine.in_background(user, work)

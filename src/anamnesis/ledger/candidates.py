@@ -7,6 +7,7 @@ import numpy as np
 
 from anamnesis.arrays import GrowingArray
 from anamnesis.claims import Claim
+from anamnesis.ledger.rules import are_of_others
 from anamnesis.ledger.state import Ledger
 from anamnesis.models.heads import TOPIC_SCALE, TOPIC_WIDTH, Heads
 from anamnesis.models.runtime import Floats
@@ -48,8 +49,8 @@ class Candidates:
             self._times.values[self._rows[claim.id]] = claim.at.timestamp()
 
     def before(self, claim: Claim) -> Nearest:
-        """The nearest beliefs that were held when the claim was said."""
-        scores = self._scores(claim)
+        """The nearest beliefs of its space that were held when the claim was said."""
+        scores, space = self._scores(claim), self._ledger.space_of(claim)
         is_earlier = self._times.values <= claim.at.timestamp()
         near = np.flatnonzero(is_earlier & (scores >= self._threshold))
         found: list[tuple[float, Claim]] = []
@@ -59,7 +60,9 @@ class Candidates:
             if len(found) >= CANDIDATES and scores[row] < found[-1][0]:
                 break
             earlier = self._ledger.claims.get(self._ids[row])
-            if earlier and self._ledger.is_held(earlier, claim):
+            if not earlier or self._ledger.space_of(earlier) != space:
+                continue
+            if self._ledger.is_held(earlier, claim) and not are_of_others(earlier, claim):
                 found.append((float(scores[row]), earlier))
         found.sort(key=lambda pair: (pair[0], pair[1].order), reverse=True)
         bar = found[CANDIDATES - 1][0] if len(found) >= CANDIDATES else self._threshold
@@ -77,7 +80,7 @@ class Candidates:
             later = ledger.claims.get(self._ids[row])
             if later and score >= ledger.bars.get(later.id, 0) and later.order > claim.order:
                 found.append(later)
-        return found
+        return [each for each in found if ledger.space_of(each) == ledger.space_of(claim)]
 
     def _scores(self, claim: Claim) -> Floats:
         # Not `@`: BLAS would leave threads spinning on the cores that the judge needs next.

@@ -1,12 +1,11 @@
-"""The person's last word: the commands that forget, restore and replace a belief."""
+"""The person's last word: the commands that forget, restore, replace, move and mark."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
 
 from anamnesis import times
-from anamnesis.claims import CORRECTIONS, Claim, Decision
+from anamnesis.claims import CORRECTIONS, Claim, Decision, DecisionKind
 from anamnesis.errors import InvalidInput, no_such_belief
 from anamnesis.ids import tidy
 from anamnesis.ledger.fold import Fold
@@ -45,7 +44,7 @@ class Restore:
             mark(fold, "unforget", belief_id)
         elif ledger.is_retracted(claim := ledger.claims[belief_id]):
             mark(fold, "keep", belief_id, until=claim.at)
-        elif ledger.replacer(belief_id) or ledger.disputers(belief_id):
+        elif ledger.replacer(belief_id) or ledger.disputers(belief_id) or ledger.ended_at(claim):
             mark(fold, "keep", belief_id, until=max(claim.at for claim in ledger.claims.values()))
         edit.write.audit("restore", belief_id)
         return belief_id
@@ -68,6 +67,30 @@ class Replace:
         return belief_id
 
 
+@dataclass(frozen=True)
+class Move:
+    belief_id: str
+    space: str | None
+
+    def apply(self, edit: Edit) -> str:
+        belief_id = resolve(edit.ledger, self.belief_id)
+        mark(edit.fold, "move", belief_id, space=self.space)
+        edit.write.audit("move", belief_id)
+        return belief_id
+
+
+@dataclass(frozen=True)
+class MarkIntimate:
+    belief_id: str
+    intimate: bool
+
+    def apply(self, edit: Edit) -> str:
+        belief_id = resolve(edit.ledger, self.belief_id)
+        mark(edit.fold, "intimate" if self.intimate else "ordinary", belief_id)
+        edit.write.audit("mark", belief_id)
+        return belief_id
+
+
 def retract(fold: Fold, claims: Iterable[Claim]) -> list[str]:
     """Returns the ids of the claims. What the person has confirmed or corrected stays."""
     ledger = fold.ledger
@@ -83,6 +106,10 @@ def replacement(ledger: Ledger, belief_id: str, replacer: Claim) -> Decision:
             f"The belief {belief_id} has already ended. "
             f"Replace its successor, {ledger.belief_id(earlier_replacer.id)}, or restore it first."
         )
+    if ledger.space_of(replacer) != ledger.space_of(mentions[0]):
+        raise InvalidInput(
+            f"The belief {belief_id} is in another space, and only a statement there can end it."
+        )
     if replacer.order < mentions[-1].order:
         raise InvalidInput(
             f"The belief {belief_id} was last stated on {mentions[-1].at:%Y-%m-%d}, "
@@ -93,13 +120,14 @@ def replacement(ledger: Ledger, belief_id: str, replacer: Claim) -> Decision:
 
 def mark(
     fold: Fold,
-    kind: Literal["forget", "unforget", "keep"],
+    kind: DecisionKind,
     belief_id: str,
     until: datetime | None = None,
+    space: str | None = None,
 ) -> None:
     mentions = fold.ledger.mentions(belief_id)
     at = _now(fold.ledger, mentions)
-    fold.decide([Decision(kind, claim.span, at, until) for claim in mentions])
+    fold.decide([Decision(kind, claim.span, at, until, space=space) for claim in mentions])
 
 
 def _now(ledger: Ledger, mentions: list[Claim]) -> datetime:

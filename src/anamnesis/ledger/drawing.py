@@ -1,14 +1,21 @@
 """Makes claims of statements, ready for a command to add to the ledger."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from anamnesis import ids
 from anamnesis.claims import Claim, Span, Statement
 from anamnesis.models.embedder import belief_embedder
+from anamnesis.models.heads import heads
+from anamnesis.models.language import is_foreign
 from anamnesis.models.runtime import Floats
 from anamnesis.store.messages import StoredMessage
 from anamnesis.vocabulary import Origin
+
+_SINGULAR = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,31 @@ def claim_of(
         checksum=span.checksum(message.text),
         statement=statement,
         misdated=stored.misdated,
+        space=message.space,
     )
 
 
 def embedded(claims: Sequence[Claim], embedder: str) -> list[Drawn]:
     vectors = belief_embedder(embedder).embed_all([claim.statement.meaning for claim in claims])
     return [Drawn(claim, vector) for claim, vector in zip(claims, vectors, strict=True)]
+
+
+def marked(
+    drawn: Sequence[Drawn], sources: Mapping[str, StoredMessage], embedder: str
+) -> list[Drawn]:
+    """Each is put into its message's space, unless it is about the person, and may be intimate."""
+    if not drawn:
+        return []
+    model, found = heads(embedder), []
+    traits = model.beliefs(np.array([each.vector for each in drawn]))
+    for each, (intimate, own) in zip(drawn, traits.marks.tolist(), strict=True):
+        stored = sources[each.claim.message_id]
+        is_own = own >= model.number("own.threshold") and _is_of_speaker(each.claim.statement)
+        space = None if is_own and not stored.pinned else stored.message.space
+        is_intimate = space is None and intimate >= model.number("intimate.threshold")
+        found.append(Drawn(replace(each.claim, space=space, intimate=is_intimate), each.vector))
+    return found
+
+
+def _is_of_speaker(statement: Statement) -> bool:
+    return bool(_SINGULAR.search(statement.meaning)) or is_foreign(statement.meaning)

@@ -1,7 +1,8 @@
 """The fold over the ledger. It visits the claims that a change touches, in the order said."""
 
 import heapq
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -29,6 +30,8 @@ class Changes:
     outcomes: dict[str, tuple[Outcome, Outcome]] = field(default_factory=dict)
     """Each claim's outcome before and after."""
     bars: dict[str, float] = field(default_factory=dict)
+    marked: dict[str, Claim] = field(default_factory=dict)
+    """The claims whose space or intimate mark has changed."""
     beliefs: dict[str, Belief | None] = field(default_factory=dict)
 
 
@@ -60,16 +63,40 @@ class Fold:
     def decide(self, decisions: Sequence[Decision]) -> None:
         self._changes.decisions += decisions
         for decision in decisions:
-            self.ledger.decide(decision)
-            for claim in self.ledger.meant_by(decision.span):
+            meant = self.ledger.meant_by(decision.span)
+            with self._moving(meant if decision.kind == "move" else []):
+                self.ledger.decide(decision)
+            for claim in meant:
                 first = self.ledger.claims[self.ledger.belief_id(claim.id)]
                 self._touched.add(first.id)
-                if decision.kind in ("keep", "replace"):
+                if decision.kind in ("keep", "replace", "end"):
                     self._disturb(first, first)
                 if decision.kind in ("keep", "retract"):
                     self._enqueue([claim])
                     self._disturb(claim, claim)
         self._run()
+
+    def mark(self, marked: Sequence[Claim]) -> None:
+        """Takes these in place of the same claims with another space or intimate mark."""
+        held = self.ledger.claims
+        changed = [each for each in marked if each != held[each.id]]
+        with self._moving([held[each.id] for each in changed if each.space != held[each.id].space]):
+            for claim in changed:
+                self.ledger.add(claim)
+                self._changes.marked[claim.id] = claim
+                self._touched.add(claim.id)
+        self._run()
+
+    @contextmanager
+    def _moving(self, claims: Sequence[Claim]) -> Iterator[None]:
+        """What followed them is looked at again, in the space that they leave and in the next."""
+        for claim in claims:
+            self._disturb(claim, claim)
+        yield
+        for claim in claims:
+            self._disturbed_since.pop(claim.id, None)
+            self._disturb(self.ledger.claims[claim.id], claim)
+        self._enqueue(claims)
 
     def erase(self, claim_ids: Collection[str]) -> None:
         self._changes.erased.update(claim_ids)

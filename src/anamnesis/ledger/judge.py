@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from anamnesis.claims import OBSERVER, Claim
+from anamnesis.models import multilingual
 from anamnesis.models.encoder import encoder
-from anamnesis.models.language import is_foreign
+from anamnesis.models.language import is_foreign, is_unreadable
 from anamnesis.models.pairs import INDEPENDENT, PARTLY, REPLACES, SAME, compare
 from anamnesis.models.runtime import Floats
 from anamnesis.records import Verdict
-from anamnesis.vocabulary import Ruling
+from anamnesis.vocabulary import RULINGS, Ruling
 
 STANDS = 0.9
 """The chance from which a part of a belief is taken to be untouched."""
@@ -48,10 +49,15 @@ class LocalJudge:
         evident = [(pair, _evident(pair)) for pair in pairs]
         # People repeat themselves, and the model needs to see each pair of wordings only once.
         open_ = sorted({pair.wordings for pair, verdict in evident if not verdict})
-        rulings = dict(zip(open_, map(_ruling, compare(open_) if open_ else ()), strict=True))
+        mixed = [each for each in open_ if is_foreign(each[0]) or is_foreign(each[1])]
+        english = sorted(set(open_) - set(mixed))
+        rulings = dict(zip(english, map(_ruling, compare(english) if english else ()), strict=True))
         for wordings, (ruling, confidence) in rulings.items():
             if ruling == "replaces" and _leaves_a_part(*wordings):
                 rulings[wordings] = "unsure", confidence
+        if mixed:
+            chances = multilingual.compare([each[:2] for each in mixed])
+            rulings |= zip(mixed, map(_ruling_across_languages, chances), strict=True)
         return [
             verdict or pair.ruled(*rulings[pair.wordings], "local") for pair, verdict in evident
         ]
@@ -63,8 +69,8 @@ def _evident(pair: Pair) -> Verdict | None:
         return pair.ruled("same", 1.0, "wording")
     if pair.later.reader == OBSERVER:
         return pair.ruled("independent", 1.0, OBSERVER)
-    # The model reads only English, and its guess on anything else could end a true belief.
-    if is_foreign(earlier) or is_foreign(later):
+    # A guess on a language that the models were not taught could end a true belief.
+    if is_unreadable(earlier) or is_unreadable(later):
         return pair.ruled("independent", 0.0, "language")
     return None
 
@@ -85,14 +91,20 @@ def _plain(text: str) -> str:
 
 
 def _ruling(chances: Floats) -> tuple[Ruling, float]:
-    heads = encoder("judge").heads
     # A change to one part of a belief disputes it, and does not end the rest.
-    in_order: dict[Ruling, float] = {
-        "same": chances[SAME],
-        "replaces": chances[REPLACES],
-        "unsure": chances[REPLACES] + chances[PARTLY],
-    }
-    for ruling, chance in in_order.items():
+    unsure = chances[REPLACES] + chances[PARTLY]
+    return _first_passed("judge", chances[SAME], chances[REPLACES], unsure, chances[INDEPENDENT])
+
+
+def _ruling_across_languages(chances: Floats) -> tuple[Ruling, float]:
+    same, independent, replaces = chances
+    return _first_passed("languages", same, replaces, replaces, independent)
+
+
+def _first_passed(adapter: str, *chances: float) -> tuple[Ruling, float]:
+    """`chances` are in the order of `RULINGS`."""
+    heads = encoder(adapter).heads
+    for ruling, chance in zip(RULINGS[:-1], chances, strict=False):
         if chance >= heads[f"threshold.{ruling}"][0]:
             return ruling, round(float(chance), 3)
-    return "independent", round(float(chances[INDEPENDENT]), 3)
+    return "independent", round(float(chances[-1]), 3)

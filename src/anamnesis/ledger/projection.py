@@ -30,7 +30,7 @@ def belief_of(ledger: Ledger, claim_id: str) -> Belief | None:
         last_seen=mentions[-1].at,
         mention_count=len(by_message),
         valid_from=_valid_from(ledger, first),
-        valid_to=moment_of_change(mentions[-1], replacer) if replacer else None,
+        valid_to=moment_of_change(mentions[-1], replacer) if replacer else ledger.ended_at(first),
         superseded_by=ledger.belief_id(replacer.id) if replacer else None,
         disputed_by=() if replacer else _disputed_by(ledger, mentions),
         forgotten=ledger.is_forgotten(claim_id),
@@ -40,6 +40,8 @@ def belief_of(ledger: Ledger, claim_id: str) -> Belief | None:
         project=first.statement.project,
         due=due.end - timedelta(microseconds=1) if due else None,
         retracted=ledger.is_retracted(first),
+        space=ledger.space_of(first),
+        intimate=ledger.is_intimate(mentions),
     )
 
 

@@ -44,6 +44,20 @@ class _Unprepared(Exception):
     """The attempt lacked a result from a model, and is rolled back."""
 
 
+class _Previewed(Exception):
+    """The command has given its result, and is rolled back."""
+
+
+@dataclass(frozen=True)
+class _Preview:
+    command: Command[object]
+
+    def apply(self, edit: Edit) -> None:
+        result = self.command.apply(edit)
+        if not edit.models.is_pending:
+            raise _Previewed(result)
+
+
 @dataclass(frozen=True)
 class Reviser:
     store: Store
@@ -63,6 +77,14 @@ class Reviser:
             except _Unprepared:
                 pass
             models.run()
+
+    def preview(self, command: Command[T]) -> T:
+        """What `revise` would return. Nothing is changed."""
+        try:
+            self.revise(_Preview(command))
+        except _Previewed as previewed:
+            result: T = previewed.args[0]
+        return result
 
     def _attempt(
         self, command: Command[T], cache: LedgerCache, models: ModelWork, write: Write
@@ -113,6 +135,7 @@ class _Verdicts:
 
 def _store(write: Write, embedder: str, changes: Changes) -> None:
     ledger.add_claims(write, embedder, changes.claims)
+    ledger.set_marks(write, changes.marked.values())
     ledger.set_bars(write, changes.bars)
     ledger.set_successors(write, changes.withdrawn)
     ledger.add_decisions(write, changes.decisions)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from anamnesis.claims import Claim, Outcome
 from anamnesis.dates import tells_of_the_past
+from anamnesis.mentions import mention_in
 from anamnesis.records import Verdict
 
 
@@ -50,6 +51,12 @@ def outcome_of(claim: Claim, candidates: Sequence[Candidate], replaced: Collecti
         else:
             disputes.add(each.first.id)
     return Outcome(joined.first.id if joined else None, frozenset(replaces), frozenset(disputes))
+
+
+def are_of_others(earlier: Claim, later: Claim) -> bool:
+    """Whether they are about two different people, so that neither bears on the other."""
+    first, second = mention_in(earlier.statement.subject), mention_in(later.statement.subject)
+    return bool(first and second and first.differs_from(second))
 
 
 def _may_end(held: Candidate, claim: Claim) -> bool:

@@ -1,7 +1,7 @@
 """One user's claims in memory, with what each did and what the person has decided."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from datetime import datetime
 
 from anamnesis.claims import CORRECTIONS, REMEMBERED, Claim, Decision, Outcome, Span
@@ -109,12 +109,32 @@ class Ledger:
     def outcome(self, claim_id: str) -> Outcome:
         return self._outcomes.get(claim_id, _NOTHING)
 
+    def space_of(self, claim: Claim) -> str | None:
+        if not self._decisions.get(claim.message_id):
+            return claim.space
+        moved = self.last_decision([claim], "move")
+        return moved.space if moved else claim.space
+
+    def is_intimate(self, mentions: Sequence[Claim]) -> bool:
+        if decision := self.last_decision(mentions, "intimate", "ordinary"):
+            return decision.kind == "intimate"
+        return mentions[0].intimate
+
     def is_held(self, earlier: Claim, claim: Claim) -> bool:
         """Whether the earlier claim began a belief that still stood when the other was said."""
         if earlier.id in self.merged or earlier.order >= claim.order or self.is_retracted(earlier):
             return False
+        if (ended := self.ended_at(earlier)) and ended < claim.at:
+            return False
         replacer = self.replacer(earlier.id)
         return replacer is None or replacer.order >= claim.order
+
+    def ended_at(self, first: Claim) -> datetime | None:
+        """For a belief that the person has left ended, when what replaced it was erased."""
+        if not self._decisions.get(first.message_id):
+            return None
+        decision = self.last_decision([first], "end", "keep")
+        return decision.until if decision and decision.kind == "end" else None
 
     def belief_id(self, claim_id: str) -> str:
         return self.outcome(claim_id).merges_into or claim_id

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -10,12 +10,15 @@ from cachetools import cached
 from tokenizers import Truncation
 
 from anamnesis.models.hub import Published
+from anamnesis.models.language import is_plainly_foreign
 from anamnesis.models.runtime import (
     WEIGHTS,
     Checkpoint,
     Floats,
     Graph,
     in_parallel,
+    linear,
+    load_shipped,
     load_tokenizer,
     together,
     unit,
@@ -70,16 +73,44 @@ class LocalEmbedder:
             ids = np.array([tokens], np.int64)
             inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
             states = self._graph.run(inputs)[0]
-        # Rounded as the store rounds them, so that fresh and stored vectors are equal.
-        return unit(states.mean(axis=0)).astype(np.float16).astype(np.float32)
+        return _rounded(unit(states.mean(axis=0)))
 
     def embed_all(self, texts: Sequence[str]) -> Floats:
         return np.array(in_parallel(self.embed, texts), np.float32).reshape(-1, WIDTH)
 
 
+class BridgedEmbedder:
+    """Other languages go through the multilingual model, and a linear map takes its vectors to
+    where the English model would put their translations. One index then serves every language,
+    and English text never loads the larger model."""
+
+    def __init__(self) -> None:
+        self._english = LocalEmbedder(DEFAULT_EMBEDDER)
+
+    def embed(self, text: str) -> Floats:
+        if not is_plainly_foreign(text):
+            return self._english.embed(text)
+        return _rounded(unit(linear(_bridge(), "bridge", embedder("multilingual").embed(text))))
+
+    def embed_all(self, texts: Sequence[str]) -> Floats:
+        return np.array(in_parallel(self.embed, texts), np.float32).reshape(-1, WIDTH)
+
+
+@cache
+def _bridge() -> dict[str, Floats]:
+    return load_shipped("bridge")
+
+
+def _rounded(vector: Floats) -> Floats:
+    """As the store rounds it, so that fresh and stored vectors are equal."""
+    return vector.astype(np.float16).astype(np.float32)
+
+
 @cached({}, condition=threading.Condition(), info=True)
 def embedder(name: str) -> Embedder:
     """The condition makes a second caller wait for the first, and not load a copy."""
+    if name == DEFAULT_EMBEDDER:
+        return BridgedEmbedder()
     return LocalEmbedder(name) if name in EMBEDDERS else ProviderEmbedder(name, WIDTH)
 
 

@@ -1,10 +1,12 @@
 """The local model: a published DeBERTa, with one of this project's adapters merged in at load."""
 
+import os
 import re
 import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
@@ -16,6 +18,7 @@ from numpy.typing import NDArray
 from anamnesis.models.hub import Published
 from anamnesis.models.quantizing import quantized
 from anamnesis.models.runtime import (
+    CORES,
     WEIGHTS,
     Checkpoint,
     Floats,
@@ -32,6 +35,14 @@ LOCAL_MODEL = Published(
     "model.safetensors",
     369,
 )
+MULTILINGUAL_MODEL = Published(
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+    "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+    "model.safetensors",
+    574,
+)
+"""It has the same shape, and so runs on the same graph."""
+_BASES = {"reader": LOCAL_MODEL, "judge": LOCAL_MODEL, "languages": MULTILINGUAL_MODEL}
 PAD, CLS, SEP = 0, 1, 2
 IDLE_SECONDS = 300
 WORD_TOKENS = 6
@@ -75,8 +86,8 @@ def split_words(text: str, first: int = 0, last: int = sys.maxsize) -> list[Word
 
 
 @cached({}, condition=threading.Condition(), info=True)
-def _tokenizer() -> Any:
-    return load_tokenizer(LOCAL_MODEL)
+def tokenizer(model: Published) -> Any:
+    return load_tokenizer(model)
 
 
 @lru_cache(50_000)
@@ -84,19 +95,21 @@ def _tokens(word: str, attached: bool) -> tuple[int, ...]:
     # The tokenizer drops line breaks, but they are what sets pasted text apart.
     if word[0] == "\n":
         word, attached = "¶" if word.count("\n") > 1 else "|", False
-    word = word.replace("’", "'")
-    if attached and not word.isalnum() and (mark := _tokenizer().token_to_id(word)) is not None:
+    word, english = word.replace("’", "'"), tokenizer(LOCAL_MODEL)
+    if attached and not word.isalnum() and (mark := english.token_to_id(word)) is not None:
         return (mark,)
-    tokens = _tokenizer().encode(word, add_special_tokens=False, encode_special_tokens=True).ids
+    tokens = english.encode(word, add_special_tokens=False, encode_special_tokens=True).ids
     return tuple(tokens[:WORD_TOKENS]) or (PAD,)
 
 
 @cached({}, condition=threading.Condition(), info=True)
-def checkpoint() -> Checkpoint:
-    return Checkpoint(LOCAL_MODEL, "deberta.")
+def checkpoint(model: Published) -> Checkpoint:
+    return Checkpoint(model, "deberta.")
 
 
-def graph_inputs(sequences: Sequence[Tokens]) -> dict[str, NDArray[Any]]:
+def graph_inputs(
+    sequences: Sequence[Tokens], model: Published = LOCAL_MODEL
+) -> dict[str, NDArray[Any]]:
     """Padded word vectors, their steps, and DeBERTa's bucket for each pair of positions."""
     length = max(map(len, sequences))
     tokens = np.full((len(sequences), length), PAD)
@@ -110,25 +123,27 @@ def graph_inputs(sequences: Sequence[Tokens]) -> dict[str, NDArray[Any]]:
     far = np.ceil(np.log(np.abs(distance).clip(1) / 128) / np.log(511 / 128) * 127) + 128
     buckets = np.where(np.abs(distance) <= 128, distance, far * np.sign(distance)).astype(np.int64)
     return {
-        "words": checkpoint().word_vectors(distinct.tolist())[where.reshape(tokens.shape)],
+        "words": checkpoint(model).word_vectors(distinct.tolist())[where.reshape(tokens.shape)],
         "steps": steps,
         "near": np.arange(buckets.min(), buckets.max() + 1, dtype=np.int64) + 256,
         "buckets": buckets - buckets.min(),
     }
 
 
-def graph_weights(trained: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
+def graph_weights(
+    trained: Mapping[str, Floats], model: Published = LOCAL_MODEL
+) -> dict[str, NDArray[Any]]:
     """The published weights with an adapter merged in, and each linear layer quantized."""
 
     def prepared(name: str) -> dict[str, NDArray[Any]]:
-        weight, layer = checkpoint().weight(name), name.removesuffix(".weight")
+        weight, layer = checkpoint(model).weight(name), name.removesuffix(".weight")
         if weight.ndim < 2 or not name.startswith("encoder.layer."):
             return {name: weight}
         if f"{layer}.adapter.up" in trained:
             weight += trained[f"{layer}.adapter.up"] @ trained[f"{layer}.adapter.down"]
         return {f"{layer}.{part}": value for part, value in quantized(weight).items()}
 
-    parts = in_parallel(prepared, checkpoint().names())
+    parts = in_parallel(prepared, checkpoint(model).names())
     return {name: value for part in parts for name, value in part.items()}
 
 
@@ -140,8 +155,9 @@ class Encoder:
     def __init__(self, adapter: str) -> None:
         trained = load_shipped(adapter)
         self.heads = {name: value for name, value in trained.items() if ".adapter." not in name}
-        graph = partial(Graph, LOCAL_MODEL, WEIGHTS / "deberta.onnx", graph_weights(trained))
-        self._graph, _ = together(graph, _tokenizer)
+        self._model = model = _BASES[adapter]
+        graph = partial(Graph, model, WEIGHTS / "deberta.onnx", graph_weights(trained, model))
+        self._graph, _ = together(graph, partial(tokenizer, model))
         Encoder.last_used = time.monotonic()
 
     def encode(self, sequences: Sequence[Tokens]) -> list[Floats]:
@@ -151,7 +167,26 @@ class Encoder:
         depend on its neighbours, and beliefs on the order of import.
         """
         Encoder.last_used = time.monotonic()
-        return in_parallel(lambda each: self._graph.run(graph_inputs([each]))[0], sequences)
+        return list(_background().map(self._encode_one, sequences))
+
+    def _encode_one(self, sequence: Tokens) -> Floats:
+        states: Floats = self._graph.run(graph_inputs([sequence], self._model))[0]
+        return states
+
+
+@cached({}, condition=threading.Condition())
+def _background() -> ThreadPoolExecutor:
+    """One thread a core, however many callers there are. They give way to those that recall."""
+    return ThreadPoolExecutor(CORES, initializer=_give_way)
+
+
+def _give_way() -> None:
+    if sys.platform == "linux":  # Elsewhere this would slow the whole process, and not one thread.
+        os.nice(10)
+
+
+if sys.platform != "win32":  # A child of a fork has none of the pool's threads.
+    os.register_at_fork(after_in_child=_background.cache_clear)
 
 
 @cached({}, condition=threading.Condition(), info=True)
@@ -165,5 +200,5 @@ def encoder(adapter: str) -> Encoder:
 def _unload_when_idle() -> None:
     while (idle := time.monotonic() - Encoder.last_used) < IDLE_SECONDS:
         time.sleep(IDLE_SECONDS - idle)
-    for load in (encoder, checkpoint, _tokenizer):
+    for load in (encoder, checkpoint, tokenizer):
         load.cache_clear()

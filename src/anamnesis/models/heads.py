@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anamnesis.models.embedder import local_name
 from anamnesis.models.runtime import Floats, linear, load_shipped, sigmoid, softmax, unit
@@ -24,6 +25,23 @@ class BeliefTraits:
     """The chances that missing it ignores a taste, spoils the answer, or puts someone at risk."""
     pace: Floats
     """The chances that it changes in weeks, months, years or never."""
+    aspects: Floats
+    """The chances that it gives each part of a profile, or none."""
+    marks: Floats
+    """The chances that it is intimate, and that it is about the person and not a piece of work."""
+
+    def of(self, rows: list[int]) -> "BeliefTraits":
+        return BeliefTraits(**{name: values[rows] for name, values in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Cues:
+    """What the wording shows: the share of the request's words in each belief, whether it is about
+    someone whom the request names, and whether the request is a direct question."""
+
+    words: Floats
+    is_named: NDArray[np.bool_]
+    is_direct: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +59,22 @@ def bearing_signals(request: RequestTraits, beliefs: BeliefTraits) -> Floats:
     return np.stack(
         [beliefs.keys @ request.key, shared_facets, beliefs.vectors @ request.vector], axis=1
     )
+
+
+def need_signals(request: RequestTraits, beliefs: BeliefTraits, cues: Cues) -> Floats:
+    """For a shortlist. Each belief is seen beside the best of the others, and beside the fifth."""
+    bearing = bearing_signals(request, beliefs)
+    ordered = np.sort(bearing, axis=0)
+    of_request = [request.personal, float(cues.is_direct), float(cues.is_named.any())]
+    columns = [
+        bearing,
+        bearing - ordered[-1],
+        bearing - ordered[-min(5, len(ordered))],
+        np.stack([cues.words, cues.is_named, beliefs.marks[:, 0]], axis=1),
+        beliefs.stakes[:, 1:],
+        np.tile(of_request, (len(bearing), 1)),
+    ]
+    return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
 class Heads:
@@ -66,6 +100,8 @@ class Heads:
             sigmoid(self._apply("belief.facets", vectors)),
             softmax(self._apply("belief.stakes", vectors)),
             softmax(self._apply("belief.pace", vectors)),
+            softmax(self._apply("belief.aspects", vectors)),
+            sigmoid(self._apply("belief.marks", vectors)),
         )
 
     def request(self, vector: Floats) -> RequestTraits:
@@ -77,8 +113,15 @@ class Heads:
         )
 
     def bearing(self, request: RequestTraits, beliefs: BeliefTraits) -> Floats:
-        """The chance that each belief would change the answer to the request."""
+        """A first estimate of `need`, which is quick enough for every belief."""
         return sigmoid(self._apply("bearing", bearing_signals(request, beliefs)))[:, 0]
+
+    def need(self, request: RequestTraits, beliefs: BeliefTraits, cues: Cues) -> Floats:
+        """The chance that each belief would change the answer to the request."""
+        if not len(cues.words):
+            return np.zeros(0, np.float32)
+        hidden = np.tanh(self._apply("need.hidden", need_signals(request, beliefs, cues)))
+        return sigmoid(self._apply("need.output", hidden))[:, 0]
 
     def _apply(self, name: str, inputs: Floats) -> Floats:
         return linear(self._weights, name, inputs)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from anamnesis.downloads import may_download
 from anamnesis.errors import ModelUnavailable
 
 CONNECT_SECONDS = 3
@@ -24,6 +25,8 @@ class Published:
     def file(self, name: str) -> Path:
         """Looking in the cache first spares a network call and the hub client's slow import."""
         cached = self._cached(name)
+        if not (cached.is_file() or may_download.get()):
+            raise ModelUnavailable(f"The model {self.repository} is not downloaded yet.")
         return cached if cached.is_file() else self._download(name)
 
     def damaged(self) -> ModelUnavailable:

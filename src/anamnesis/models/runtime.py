@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -62,6 +63,10 @@ class Checkpoint:
     def weight(self, name: str) -> Floats:
         return np.asarray(self._file.get_tensor(self._prefix + name), np.float32)
 
+    def head(self, name: str) -> Floats:
+        """A weight that lies outside the encoder."""
+        return np.asarray(self._file.get_tensor(name), np.float32)
+
     def layers(self) -> dict[str, Floats]:
         return {name: self.weight(name) for name in self.names()}
 
@@ -99,7 +104,7 @@ def in_parallel(run: Callable[[T], R], inputs: Sequence[T]) -> list[R]:
 def together(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
     """For loading a tokenizer and a graph, which both let other threads run."""
     with ThreadPoolExecutor(1) as pool:
-        started = pool.submit(second)
+        started = pool.submit(copy_context().run, second)
         return first(), started.result()
 
 

@@ -39,7 +39,7 @@ class EraseBelief:
         gone = erase_claims(edit, doomed)
 
         # A remembered or imported statement is nothing but its quote, so its message goes too.
-        whole = {each.id for each in quoted.values() if _is_statement(each)}
+        whole = {each.id for each in quoted.values() if is_statement(each)}
         changed = [
             blanked
             for message in nearby
@@ -62,7 +62,9 @@ class EraseConversation:
         # A summary in the self-state names its conversation. One word may be there by chance.
         if len(found.title.split()) > 1:
             identity.blank(edit.write, lambda text: _any_of([found.title]).sub(_blank, text))
-        return EraseMessages([message.id for message in found.messages]).apply(edit)
+        reports = messages.handoffs(edit.write, self.conversation)
+        erased = EraseMessages([each.id for each in (*found.messages, *reports)]).apply(edit)
+        return replace(erased, messages=len(found.messages))
 
 
 @dataclass(frozen=True)
@@ -119,17 +121,19 @@ def _surroundings(
     names = {message.conversation for message in quoted}
     # Further away, a word or two may be there by chance.
     for words in {belief_id, *(each for each in wordings if len(each.split()) > 2)}:
-        names |= messages.holding(scope, words)
+        # An apostrophe is typed in several ways, so the longest stretch without one is sought.
+        names |= messages.holding(scope, max(re.split("['’]", words), key=len))
     return messages.in_conversations(scope, names), messages.titles(scope, names)
 
 
-def _is_statement(message: Message) -> bool:
+def is_statement(message: Message) -> bool:
     return message.source == REMEMBERED or message.origin == "imported"
 
 
 def _any_of(wordings: Sequence[str]) -> re.Pattern[str]:
     longest_first = sorted(set(wordings), key=len, reverse=True)
     either = "|".join(r"\s+".join(map(re.escape, each.split())) for each in longest_first)
+    either = re.sub("['’]", "['’]?", either)
     return re.compile(rf"(?<![a-z])(?:{either})(?![a-z])", re.IGNORECASE)
 
 

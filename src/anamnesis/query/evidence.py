@@ -1,13 +1,25 @@
 """Leads from a belief back to the words that it came from."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import timedelta
 
 from anamnesis.claims import Claim, Outcome, is_local
 from anamnesis.errors import NotFound, no_such_belief
 from anamnesis.ids import tidy
 from anamnesis.index.held import Selection, age_order
-from anamnesis.records import Addition, Belief, Evidence, Message, Scene, Transcript, Verdict, Why
+from anamnesis.privacy.veil import Veil
+from anamnesis.records import (
+    Addition,
+    Belief,
+    ConversationSummary,
+    Evidence,
+    Message,
+    Scene,
+    Transcript,
+    Verdict,
+    Why,
+)
 from anamnesis.store import audit, beliefs, ledger, messages
 from anamnesis.store.scope import Scope
 from anamnesis.text import one_line
@@ -101,7 +113,30 @@ def transcript(scope: Scope, conversation: str) -> Transcript:
             f"No conversation has the id '{one_line(conversation, 60)}'. "
             "`anamnesis why` and `anamnesis search` show the ids."
         )
-    return Transcript(conversation, messages.titles(scope, [conversation])[conversation], found)
+    title, reports = messages.titles(scope, [conversation]), messages.handoffs(scope, conversation)
+    return Transcript(conversation, title[conversation], found, reports[-1] if reports else None)
+
+
+def around(scope: Scope, message_id: str, turns: int) -> Transcript:
+    """One message, with this many turns on each side."""
+    if not (message := messages.by_id(scope, [tidy(message_id)]).get(tidy(message_id))):
+        raise NotFound(
+            f"No message has the id {one_line(message_id, 40)!r}. A search shows the ids."
+        )
+    whole = transcript(scope, message.conversation)
+    if message not in whole.messages:  # It is the hand-off, which follows the last.
+        return replace(whole, messages=whole.messages[-max(turns, 1) :], handoff=message)
+    place = whole.messages.index(message)
+    near = whole.messages[max(place - turns, 0) : place + turns + 1]
+    return replace(whole, messages=near, handoff=None)
+
+
+def conversations(
+    scope: Scope, space: str | None, limit: int, offset: int, veil: Veil
+) -> list[ConversationSummary]:
+    rows = messages.summaries(scope, space, limit, offset)
+    titles = veil.titles(scope, [row[0] for row in rows])
+    return [ConversationSummary(name, titles[name], *rest) for name, *rest in rows]
 
 
 def scene(scope: Scope, belief_id: str, turns: int, feelings: list[Belief]) -> Scene:
@@ -110,6 +145,8 @@ def scene(scope: Scope, belief_id: str, turns: int, feelings: list[Belief]) -> S
     name, at = first.message.conversation, first.message.at
     conversation = messages.in_conversation(scope, name)
     place = conversation.index(first.message)
+
+    feelings = [e for e in feelings if not e.intimate and e.space == explained.belief.space]
 
     def distance(feeling: Belief) -> timedelta:
         return min(abs(feeling.first_seen - at), abs(feeling.last_seen - at))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from anamnesis.mentions import mention_in
 from anamnesis.records import Belief, Context, Triple
 from anamnesis.terms import terms
 from anamnesis.vocabulary import KINSHIPS, PERSON
@@ -21,6 +22,8 @@ _KINSHIP = {role: relation for relation, roles in KINSHIPS.items() for role in r
 
 def entity_name(words: str) -> str:
     """ "My sister Ana" and "Ana's" are both Ana."""
+    if (mention := mention_in(words)) and mention.role and mention.name:
+        return mention.name
     named = _CALLED.fullmatch(words) or _ROLE_AND_NAME.fullmatch(words)
     return re.sub(r"['’]s$", "", named[1] if named else _DETERMINER.sub("", words))
 
@@ -33,14 +36,6 @@ def _names(belief: Belief) -> list[str]:
     return [
         each for each in (belief.subject, belief.object, belief.project) if each and each != PERSON
     ]
-
-
-def proper_names(belief: Belief) -> list[str]:
-    """Of the people, pets and projects that only this person's memory could know."""
-    is_kin = belief.dimension == "relationships" and belief.subject == PERSON
-    own = [belief.object if is_kin else None, belief.project]
-    own.append(belief.subject if belief.dimension == "relationships" else None)
-    return [name for each in own if each and (name := entity_name(each))[:1].isupper()]
 
 
 class _Entities:
@@ -93,10 +88,10 @@ def stated_by(found: Sequence[Triple], ranked: Sequence[Belief]) -> list[Triple]
     return sorted((each for each in found if place_of(each) < len(places)), key=place_of)
 
 
-def touching(found: Sequence[Triple], entity: str) -> list[Triple]:
-    """The triples that have it at either end."""
-    name = entity.casefold()
-    return [each for each in found if name in (each.subject.casefold(), each.object.casefold())]
+def touching(found: Sequence[Triple], names: Iterable[str]) -> list[Triple]:
+    """The triples that have any of one entity's names at either end."""
+    wanted = {entity_name(each).casefold() for each in names}
+    return [each for each in found if wanted & {each.subject.casefold(), each.object.casefold()}]
 
 
 def project_names(found: Sequence[Belief]) -> dict[str, str]:

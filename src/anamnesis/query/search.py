@@ -1,18 +1,24 @@
 """Message search: a weighted sum of signals, the same on every engine."""
 
 import threading
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from anamnesis.index.corpus import Corpus, Scored
-from anamnesis.index.passages import snippet
+from anamnesis.index.passages import searchable, snippet
 from anamnesis.models.embedder import embedder
+from anamnesis.privacy.veil import Veil
 from anamnesis.query.signals import Query, parse, signals
-from anamnesis.records import Hit
-from anamnesis.store import messages
+from anamnesis.records import Hit, Message
+from anamnesis.store import beliefs, messages, quotes
 from anamnesis.store.database import Store
 from anamnesis.store.passages import Filters
 from anamnesis.store.scope import Scope
+from anamnesis.terms import terms
+
+Veiling = Callable[[Scope], Veil]
 
 
 class Search:
@@ -34,26 +40,62 @@ class Search:
         return corpus
 
     def search(
-        self, store: Store, text: str, embedder_name: str, filters: Filters, limit: int
+        self,
+        store: Store,
+        text: str,
+        embedder_name: str,
+        filters: Filters,
+        limit: int,
+        veil: Veiling,
     ) -> list[Hit]:
         with self._lock:
             corpus = store.read(lambda scope: self.corpus(store, scope))
             speakers = list(corpus.columns.labels["speaker"].numbers)
         query = parse(text, speakers, embedder(embedder_name))
+
+        def work(scope: Scope) -> list[Hit]:
+            hits = _hits(self.corpus(store, scope), scope, query, filters, limit, veil(scope))
+            return _with_endings(scope, hits) if scope.counters.ledger_revision else hits
+
         with self._lock:
-            return store.read(lambda s: _hits(self.corpus(store, s), s, query, filters, limit))
+            return store.read(work)
 
 
-def _hits(corpus: Corpus, scope: Scope, query: Query, filters: Filters, limit: int) -> list[Hit]:
-    columns = corpus.columns
-    found = signals(corpus, scope, query, filters, limit)
-    best = Scored(found.pool.messages, found.scores).where(found.allowed).best(limit)
+def _hits(
+    corpus: Corpus, scope: Scope, query: Query, filters: Filters, limit: int, veil: Veil
+) -> list[Hit]:
+    columns, wanted = corpus.columns, limit if veil.is_empty else 2 * limit + 10
+    found = signals(corpus, scope, query, filters, wanted)
+    best = Scored(found.pool.messages, found.scores).where(found.allowed).best(wanted)
     best = best.where(np.lexsort((-columns.times.values[best.rows], -best.scores)))
     ids = [each.decode() for each in columns.ids.values[best.rows].tolist()]
     stored, hits = messages.by_id(scope, ids), []
     for message_id, row, score in zip(ids, best.rows.tolist(), best.scores.tolist(), strict=True):
         own = columns.passages_of(row)
         start = int(columns.starts.values[own][found.by_passage[own].argmax()])
-        message = stored[message_id]
-        hits.append(Hit(message, round(score, 4), snippet(message, start, query.terms)))
-    return hits
+        message = veil.message(stored[message_id])
+        if not _rests_on_what_is_hidden(stored[message_id], message, query):
+            hits.append(Hit(message, round(score, 4), snippet(message, start, query.terms)))
+    return hits[:limit]
+
+
+def _rests_on_what_is_hidden(stored: Message, shown: Message, query: Query) -> bool:
+    """That a message was found would itself tell what was forgotten."""
+    return stored != shown and set(terms(searchable(shown))).isdisjoint(query.terms)
+
+
+def _with_endings(scope: Scope, hits: list[Hit]) -> list[Hit]:
+    cited = quotes.in_messages(scope, [hit.message.id for hit in hits])
+    held = beliefs.by_id(scope, {each.belief_id for each in cited})
+    ended = {k: v for k, v in held.items() if v.valid_to and not (v.forgotten or v.retracted)}
+    if not ended:
+        return hits
+    later = beliefs.by_id(scope, filter(None, (each.superseded_by for each in ended.values())))
+
+    def marked(hit: Hit) -> Hit:
+        ids = dict.fromkeys(each.belief_id for each in cited if each.message_id == hit.message.id)
+        own = [ended[each] for each in ids if each in ended]
+        successors = (later.get(each.superseded_by or "") for each in own)
+        return replace(hit, ended=own, replaced_by=[b for b in successors if b and not b.forgotten])
+
+    return list(map(marked, hits))

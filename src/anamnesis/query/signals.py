@@ -85,7 +85,7 @@ class Signals:
 
 
 def signals(corpus: Corpus, scope: Scope, query: Query, filters: Filters, limit: int) -> Signals:
-    allowed, by_term = corpus.allowed(filters), corpus.by_words(scope, query.terms)
+    allowed, by_term = corpus.allowed(scope, filters), corpus.by_words(scope, query.terms)
     by_passage = np.zeros(len(corpus.columns.owners), np.float32)
     for each in by_term:
         by_passage[each.rows] += each.scores

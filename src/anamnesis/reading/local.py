@@ -8,10 +8,11 @@ from itertools import islice
 from anamnesis.claims import Span, Statement
 from anamnesis.dates import stated_date, with_resolved_dates
 from anamnesis.models.encoder import encoder
-from anamnesis.models.language import is_foreign
+from anamnesis.models.language import is_foreign, is_plainly_foreign, is_unreadable
 from anamnesis.models.runtime import Floats
 from anamnesis.privacy.secrets import holds_secret
-from anamnesis.reading import widening, wording
+from anamnesis.reading import foreign, widening, wording
+from anamnesis.reading.choices import choice_in
 from anamnesis.reading.reader import Reading
 from anamnesis.reading.relations import is_denied
 from anamnesis.reading.role_play import in_role_play, own_part
@@ -22,6 +23,7 @@ from anamnesis.text import ERASED, FIRST_PERSON
 from anamnesis.vocabulary import PERSON
 
 WINDOWS_AT_ONCE = 128
+_ONLY_A_LABEL = re.compile(r"(?i)(?:\S+ ){0,3}(?:option|approach) \w(?: \w+)?")
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,14 @@ class _Seen:
 
 
 def read(exchanges: Sequence[Exchange]) -> list[Reading]:
-    readings, pending = [], []
+    readings, pending, others = [], [], {}
     for number, exchange in enumerate(exchanges):
         message = exchange.messages[-1]
         text = message.text[:READ_CHARACTERS]
-        if is_foreign(without_code(text)):
+        if is_foreign(prose := without_code(text)):
             readings.append(Reading(message, is_foreign=True))
+            if not is_unreadable(prose):
+                others[number] = message
             continue
         readings.append(
             Reading(message, chance=0, after=tuple(each.id for each in exchange.messages[:-1]))
@@ -89,7 +93,17 @@ def read(exchanges: Sequence[Exchange]) -> list[Reading]:
             statements=so_far.statements + [each for each in statements if each.start < own],
             chance=max(so_far.chance or 0, chance),
         )
-    return readings
+    for number, reading in zip(others, foreign.read(list(others.values())), strict=True):
+        readings[number] = reading
+    return [_with_choice(*pair) for pair in zip(readings, exchanges, strict=True)]
+
+
+def _with_choice(reading: Reading, exchange: Exchange) -> Reading:
+    """In a space, picking an option is a decision. "I like option 1" alone says nothing."""
+    kept = [each for each in reading.statements if not _ONLY_A_LABEL.fullmatch(each.text)]
+    if reading.message.space and (choice := choice_in(exchange.messages)):
+        kept = [choice, *(each for each in kept if each.start >= choice.end)]
+    return replace(reading, statements=kept)
 
 
 def _worth_reading(messages: Sequence[Message]) -> Iterator[Window]:
@@ -112,6 +126,8 @@ def _encoded(pending: Sequence[Window]) -> Iterator[Floats]:
 def label(message: Message, start: int, end: int) -> Statement:
     """A stretch of the message as one statement, in its own words."""
     alone = replace(message, text=message.text[start:end])
+    if is_plainly_foreign(alone.text) and not is_unreadable(alone.text):
+        return foreign.label(message, start, end)
     statement = Statement(start, end, alone.text, "beliefs", 1.0)
     if window := next(windows([alone]), None):
         seen = _Seen([alone], window, next(_encoded([window])))

@@ -16,7 +16,7 @@ from anamnesis.reading.reader import Reading
 from anamnesis.reading.relations import is_denied, is_ephemeral, relation_of
 from anamnesis.reading.windows import without_code
 from anamnesis.terms import splits_a_word
-from anamnesis.text import ERASED, storable
+from anamnesis.text import ERASED, HIDDEN, storable
 from anamnesis.vocabulary import DIMENSIONS, PERSON, RELATED, Dimension
 
 LEAST_CONFIDENCE = 0.5
@@ -97,7 +97,11 @@ def _quote(words: str, part: Part) -> re.Match[str] | None:
 def _statement(claim: _Claim, part: Part) -> Statement | None:
     message = part.message
     quote = _quote(claim.quote, part)
-    if not quote or ERASED in quote[0] or not any(each.isalnum() for each in quote[0]):
+    if (
+        not quote
+        or {ERASED, HIDDEN} & set(quote[0])
+        or not any(each.isalnum() for each in quote[0])
+    ):
         return None
     if holds_secret(f"{quote[0]}\n{claim.text}\n{claim.english}\n{claim.object}"):
         return None

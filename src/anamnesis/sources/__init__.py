@@ -17,6 +17,8 @@ from anamnesis.sources import (
     gemini,
     gemini_workspace,
     json_lines,
+    other_memories,
+    specstory,
 )
 from anamnesis.sources.archives import documents
 from anamnesis.sources.documents import Document
@@ -35,8 +37,8 @@ from anamnesis.times import in_utc
 __all__ = ["Conversation", "Document", "Utterance"]
 
 _BUILT_IN: list[Source] = [
-    claude_ai, claude_ai_notes, chatgpt, gemini, gemini_workspace, claude_code, codex,
-    belief_graph, json_lines,
+    specstory, claude_ai, claude_ai_notes, chatgpt, gemini, gemini_workspace, claude_code, codex,
+    belief_graph, json_lines, other_memories,
 ]  # fmt: skip
 
 
@@ -75,7 +77,8 @@ def _not_json(document: Document) -> str | None:
 
 
 _GIVE = (
-    "Give an export from Claude.ai, ChatGPT or Gemini, transcripts from Claude Code or Codex, "
+    "Give an export from Claude.ai, ChatGPT or Gemini, transcripts from Claude Code, Codex or "
+    "SpecStory, "
     "or JSON Lines with one message a line."
 )
 

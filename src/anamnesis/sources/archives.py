@@ -70,9 +70,15 @@ def documents(path: Path) -> Iterator[Found]:
                 raise UnreadableHistory(f"{path} is a pipe. Save it to a file and import that.")
             yield from _on_disk(path, is_expected=True)
             return
-        for file in sorted(path.rglob("*")):
-            if _is_worth_opening(file.relative_to(path)) and file.is_file():
-                yield from _on_disk(file, is_expected=bool(_EXPECTED.search(file.name)))
+        for file in history_files(path):
+            yield from _on_disk(file, is_expected=bool(_EXPECTED.search(file.name)))
+
+
+def history_files(folder: Path) -> Iterator[Path]:
+    for file in sorted(folder.rglob("*")):
+        is_wanted = _is_worth_opening(file.relative_to(folder)) or _is_session(file.absolute())
+        if is_wanted and file.is_file():
+            yield file
 
 
 def single_document(path: Path) -> Document | None:
@@ -81,10 +87,15 @@ def single_document(path: Path) -> Document | None:
     return first if isinstance(first, Document) and first.name == str(path) else None
 
 
+def _is_session(path: PurePath) -> bool:
+    """SpecStory's. No other Markdown is opened, unless it is named."""
+    return path.suffix == ".md" and path.parts[-3:-1] == (".specstory", "history")
+
+
 def _is_worth_opening(path: PurePath) -> bool:
     in_takeout = re.search("Gemini|Bard", path.parent.name) and path.parent.parent.name
     is_upload = in_takeout and path.suffix == ".zip" and not path.name.startswith("takeout")
-    return bool(_WORTH_OPENING.search(path.name)) and not (
+    return bool(_WORTH_OPENING.search(path.name) or _is_session(path)) and not (
         _LEFT_UNREAD.search(path.name) or "__MACOSX" in path.parts or is_upload
     )
 

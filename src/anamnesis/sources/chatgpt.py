@@ -119,7 +119,14 @@ def _conversation(record: Record) -> Iterator[Conversation | Note]:
         messages.append(Utterance(same, source_id, role, text, at, position))
     name = name_of(record.get("conversation_id") or record.get("id"))
     name = name or digest(record.get("create_time"), *(each.key for each in messages[:1]))
-    yield Conversation(NAME, name, text_of(record.get("title")) or "Untitled", messages, skipped)
+    title = text_of(record.get("title")) or "Untitled"
+    yield Conversation(NAME, name, title, messages, skipped, _project(record))
+
+
+def _project(record: Record) -> str | None:
+    """An export gives a project's id, and not its name. A custom GPT's id has no "p"."""
+    ids = (name_of(record.get(each)) for each in ("conversation_template_id", "gizmo_id"))
+    return next((f"{NAME}/{each[:100]}" for each in ids if each.startswith("g-p-")), None)
 
 
 def _words(message: Record, role: Role, skipped: list[str]) -> str:

@@ -15,6 +15,7 @@ from anamnesis.sources.items import (
     Unreadable,
     Utterance,
     name_of,
+    object_in,
     objects_in,
     text_of,
     time_of,
@@ -97,7 +98,14 @@ def _conversation(record: Record) -> Conversation:
                 Utterance(f"{name} {key}", key, role, text, at, position, None, attachments)
             )
     title = text_of(record.get("name") or record.get("title"))
-    return Conversation(NAME, name, title, messages, skipped)
+    return Conversation(NAME, name, title, messages, skipped, _project(record))
+
+
+def _project(record: Record) -> str | None:
+    """Most exports do not link a chat to its project."""
+    project = object_in(record.get("project"))
+    key = name_of(project.get("uuid") or record.get("project_uuid"))
+    return f"{NAME}/{key[:100]}" if key else None
 
 
 def _active_branch(nodes: list[Record], leaf: str) -> list[Record]:

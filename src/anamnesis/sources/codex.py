@@ -1,8 +1,10 @@
 """Codex rollouts. Most write each message twice: as an event, and as the model saw it."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -22,6 +24,7 @@ from anamnesis.sources.items import (
     time_of,
     values_in,
 )
+from anamnesis.sources.work import Work
 from anamnesis.vocabulary import Role
 
 NAME = "codex"
@@ -80,12 +83,14 @@ class _Task:
 def read(document: Document) -> Iterator[Item]:
     meta: Record = {}
     tasks, at, turn_id = [_Task()], None, ""
+    work, unknown = Work(), 0
     for record in _unwrapped(document):
         if isinstance(record, Skipped):
             yield record
             continue
         kind, payload = text_of(record.get("type")), object_in(record.get("payload")) or record
         at = time_of(record.get("timestamp")) or at
+        _note_work(work, payload)
         if kind not in _KNOWN:
             yield Skipped(f"{kind[:40]} record")
         elif not meta and kind in ("session_meta", "") and "id" in payload:
@@ -107,7 +112,45 @@ def read(document: Document) -> Iterator[Item]:
         elif (spoken := _spoken(payload)) and kind != "inter_agent_communication":
             copies = tasks[-1].events if kind == "event_msg" else tasks[-1].items
             copies.append(_Said(*spoken, at, turn_id))
-    yield from _conversation(document, meta, _dialogue(tasks))
+            if not spoken[1] and _hides_its_text(payload):
+                unknown += 1
+                yield Skipped("message with its text under an unknown key")
+    if unknown and not _dialogue(tasks):
+        reason = "its messages keep their text under a key that this release does not know"
+        yield Unreadable(document.name, reason, text_of(meta.get("id"))[:100] or None)
+        return
+    yield from _conversation(document, meta, _dialogue(tasks), work)
+
+
+def _hides_its_text(payload: Record) -> bool:
+    item = object_in(payload.get("item")) or payload
+    parts = objects_in(item.get("content"))
+    if any("image" not in text_of(p.get("type")).lower() and "text" not in p for p in parts):
+        return True
+    has_lists_of_parts = isinstance(item.get("content"), list) and (parts or not item["content"])
+    known = (item.get("message"), item.get("content"))
+    return not has_lists_of_parts and not any(isinstance(each, str) for each in known)
+
+
+def _note_work(work: Work, payload: Record) -> None:
+    work.folder = work.folder or text_of(payload.get("cwd"))
+    git = object_in(payload.get("git"))
+    work.remote = work.remote or text_of(git.get("repository_url"))
+    work.branch = text_of(git.get("branch")) or work.branch
+    call, item = text_of(payload.get("call_id")), object_in(payload.get("item")) or payload
+    if item.get("success") is False or item.get("exit_code") not in (None, 0):
+        work.failed(call)
+    elif changes := object_in(item.get("changes")):
+        work.files[call or text_of(item.get("id"))] = list(map(text_of, changes))
+    elif written := text_of(payload.get("arguments") or payload.get("input")):
+        given: Record = {"cmd": written}
+        with suppress(ValueError, RecursionError):
+            given = object_in(json.loads(written))
+        if payload.get("name") == "update_plan":
+            work.planned(objects_in(given.get("plan")), "step")
+        else:
+            command = given.get("cmd") or given.get("command")
+            work.ran(call, text_of(command) or " ".join(map(text_of, values_in(command))))
 
 
 def _unwrapped(document: Document) -> Iterator[Record | Skipped]:
@@ -157,7 +200,9 @@ def _dialogue(tasks: list[_Task]) -> list[_Said]:
     return said
 
 
-def _conversation(document: Document, meta: Record, said: list[_Said]) -> Iterator[Item]:
+def _conversation(
+    document: Document, meta: Record, said: list[_Said], work: Work
+) -> Iterator[Item]:
     # The marker follows what Codex copied from Claude Code, whose own transcript has those words.
     marks = [place for place, each in enumerate(said) if _IMPORTED in each.text]
     if marks:
@@ -176,4 +221,4 @@ def _conversation(document: Document, meta: Record, said: list[_Said]) -> Iterat
         repeats[key] += 1
         key = f"{key}-{repeats[key]}"
         messages.append(Utterance(key, key, each.role, each.text, each.at, position))
-    yield Conversation(NAME, name, "", messages)
+    yield Conversation(NAME, name, "", messages, work=work)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from anamnesis.sources.documents import Document, Record
+from anamnesis.sources.work import Work
 from anamnesis.text import storable
 from anamnesis.times import in_utc
 from anamnesis.vocabulary import Origin, Role
@@ -30,6 +31,7 @@ class Utterance:
     position: int
     speaker: str | None = None
     attachments: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
 
     @property
     def origin(self) -> Origin:
@@ -46,6 +48,9 @@ class Conversation:
     messages: list[Utterance]
     skipped: list[str] = field(default_factory=list)
     """The type of each block or record that the source does not know."""
+    space: str | None = None
+    work: Work | None = None
+    """For a coding session, whose space is then its repository."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,8 @@ class Note:
     mention: int = 0
     attachments: str = ""
     saved_at: datetime = EARLIEST
+    space: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 Item = Conversation | Note | Skipped | Unreadable | Notice

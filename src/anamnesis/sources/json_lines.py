@@ -1,8 +1,10 @@
-"""Plain JSON Lines, one message a line: `conversation`, `id`, `role`, `text`, `at`, `speaker`."""
+"""Plain JSON Lines, one message a line. `docs/exports.md` lists the keys."""
 
 import re
 from collections.abc import Iterator
 
+from anamnesis import arguments
+from anamnesis.errors import InvalidInput
 from anamnesis.ids import digest
 from anamnesis.sources.documents import Document, Record
 from anamnesis.sources.items import (
@@ -65,6 +67,12 @@ def _one_turn(record: Record, conversation: str, number: int) -> Conversation:
     # Ids in files that people write are often just 1, 2, 3, so they alone tell nothing apart.
     key = digest(conversation, source_id, at, role, text)
     speaker = name_of(record.get("speaker")) or None
-    return Conversation(
-        NAME, conversation, "", [Utterance(key, source_id, role, text, at, position, speaker)]
-    )
+    try:
+        metadata = arguments.metadata(record.get("metadata"))
+    except InvalidInput as error:
+        raise Broken(str(error)) from None
+    if not isinstance(record.get("space"), str | int | None):
+        raise Broken('its "space" is not a name')
+    said = Utterance(key, source_id, role, text, at, position, speaker, metadata=metadata)
+    space = name_of(record.get("space")).strip() or None
+    return Conversation(NAME, conversation, "", [said], space=space)

@@ -111,10 +111,26 @@ def reopen_after(write: Write, added: Iterable[StoredMessage]) -> None:
 
 
 def count_outdated(scope: Scope) -> int:
-    """The messages that only an older local reader has read."""
-    read = exists().where(_OWN, readings.c.result == "read")
+    """The messages that only an older local reader has read, or passed over."""
+    read = exists().where(_OWN)
     read_since = exists().where(_OWN, readings.c.reader.not_in(FORMER_LOCAL))
     return scope.count(messages, read, ~read_since)
+
+
+_IN_ANOTHER_LANGUAGE = readings.c.reader.in_(FORMER_LOCAL) & (readings.c.result == "not_english")
+
+
+def unbridged(scope: Scope) -> list[str]:
+    """The messages of each conversation in which an older release met another language."""
+    query = scope.select(messages, messages.c.conversation).distinct()
+    names = scope.run(query.where(exists().where(_OWN, _IN_ANOTHER_LANGUAGE))).scalars().all()
+    rows = scope.among(scope.select(messages, messages.c.id), messages.c.conversation, names)
+    return [row.id for row in rows]
+
+
+def mark_bridged(write: Write, ids: Sequence[str]) -> None:
+    """They are still unread, and now have the vectors that their language needs."""
+    write.update(readings, readings.c.message_id.in_(ids), _IN_ANOTHER_LANGUAGE, result="bridged")
 
 
 def every_mark(scope: Scope) -> list[dict[str, Any]]:

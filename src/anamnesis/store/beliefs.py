@@ -9,6 +9,12 @@ from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
 
 _FIELDS = list(Belief.__dataclass_fields__)
 _DISPUTED_BY = _FIELDS.index("disputed_by")
+CURRENT = (
+    beliefs.c.retired_at.is_(None),
+    beliefs.c.valid_to.is_(None),
+    ~beliefs.c.forgotten,
+    ~beliefs.c.retracted,
+)
 
 
 def _select(scope: Scope) -> AnySelect:
@@ -32,6 +38,16 @@ def held(scope: Scope, known_at: datetime | None = None) -> list[Belief]:
     return [_belief(row) for row in scope.run(query)]
 
 
+def current_in(scope: Scope, space: str) -> list[Belief]:
+    query = _select(scope).where(beliefs.c.space == space, *CURRENT)
+    return [_belief(row) for row in scope.run(query)]
+
+
+def forgotten(scope: Scope) -> list[Belief]:
+    query = _select(scope).where(beliefs.c.retired_at.is_(None), beliefs.c.forgotten)
+    return [_belief(row) for row in scope.run(query)]
+
+
 def by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Belief]:
     query = _select(scope).where(beliefs.c.retired_at.is_(None))
     return {row.id: _belief(row) for row in scope.among(query, beliefs.c.id, ids)}
@@ -46,6 +62,8 @@ def record(write: Write, latest: Mapping[str, Belief | None]) -> None:
     before = by_id(write, latest)
     changed = {key: belief for key, belief in latest.items() if belief != before.get(key)}
     write.changed("belief", changed)
+    if any(each and each.forgotten for key in changed for each in (changed[key], before.get(key))):
+        write.changed("veil", [""])
     for some in chunks(changed):
         current = beliefs.c.id.in_(some) & beliefs.c.retired_at.is_(None)
         write.update(beliefs, current, retired_at=write.now)

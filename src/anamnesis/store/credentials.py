@@ -1,6 +1,7 @@
 """What a server must share with its replicas: credentials, OAuth clients and replies given."""
 
-from dataclasses import asdict, dataclass
+import json
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -8,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from anamnesis import times
 from anamnesis.store.schema import credentials, oauth_clients, replies
-from anamnesis.store.scope import Scope, Write
+from anamnesis.store.scope import AnyRow, Scope, Write
 
 Kind = Literal["token", "link", "browser", "code", "access", "refresh"]
 REPLIES_KEPT = timedelta(hours=24)
@@ -16,7 +17,10 @@ REPLIES_KEPT = timedelta(hours=24)
 
 @dataclass(frozen=True)
 class Credential:
-    """Those of one `family` are revoked together, and with their `parent` family."""
+    """Those of one `family` are revoked together, and with their `parent` family.
+
+    With `spaces`, it reaches only those. A `service` token acts for any user that a request names.
+    """
 
     kind: Kind
     user: str
@@ -27,14 +31,21 @@ class Credential:
     created_at: datetime
     expires_at: datetime | None
     details: str
+    spaces: tuple[str, ...] | None = None
+    service: bool = False
 
 
 _COLUMNS = [credentials.c[name] for name in Credential.__dataclass_fields__]
 
 
+def _credential(row: AnyRow) -> Credential:
+    return replace(Credential(*row), spaces=row.spaces and tuple(json.loads(row.spaces)))
+
+
 def add(write: Write, digest: str, credential: Credential) -> None:
     write.delete(credentials, credentials.c.expires_at < write.now)
-    write.insert(credentials, [asdict(credential) | {"digest": digest}])
+    spaces = credential.spaces and json.dumps(credential.spaces)
+    write.insert(credentials, [asdict(credential) | {"digest": digest, "spaces": spaces}])
     write.audit("grant", credential.family)
 
 
@@ -44,7 +55,12 @@ def find(connection: Connection, digest: str) -> Credential | None:
     row = connection.execute(
         select(*_COLUMNS).where(credentials.c.digest == digest, is_live)
     ).first()
-    return Credential(*row) if row else None
+    return _credential(row) if row else None
+
+
+def owner(connection: Connection, family: str) -> str | None:
+    query = select(credentials.c.user).where(credentials.c.family == family)
+    return connection.execute(query.limit(1)).scalar()
 
 
 def spend(write: Write, digest: str) -> bool:
@@ -55,7 +71,7 @@ def spend(write: Write, digest: str) -> bool:
 
 def lasting(scope: Scope) -> list[Credential]:
     query = scope.select(credentials, *_COLUMNS).where(credentials.c.kind.in_(["token", "refresh"]))
-    return [Credential(*row) for row in scope.run(query.order_by(credentials.c.created_at))]
+    return [_credential(row) for row in scope.run(query.order_by(credentials.c.created_at))]
 
 
 def revoke(write: Write, family: str) -> bool:
@@ -64,6 +80,13 @@ def revoke(write: Write, family: str) -> bool:
     if is_known:
         write.audit("revoke", family)
     return is_known
+
+
+def rename_space(write: Write, name: str, to: str) -> None:
+    limited = write.select(credentials).where(credentials.c.spaces.is_not(None))
+    for row in write.run(limited).all():
+        renamed = [to if each == name else each for each in json.loads(row.spaces)]
+        write.update(credentials, credentials.c.digest == row.digest, spaces=json.dumps(renamed))
 
 
 def client(connection: Connection, client_id: str) -> str | None:

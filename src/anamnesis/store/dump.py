@@ -20,11 +20,12 @@ from anamnesis.store.scope import Scope, Write, user_id
 FORMAT = "anamnesis-dump"
 VERSION = 2
 _ADDED_IN_VERSION_2: dict[str, dict[str, Any]] = {
-    "users": {"epoch": 0},
-    "messages": {"misdated": False},
+    "users": {"epoch": 0, "unmarked": True, "holds_secrets": True},
+    "messages": {"misdated": False, "space": None, "pinned": False, "metadata": None},
     "readings": {"chance": None},
-    "claims": {"leans_on": None, "bar": None},
-    "beliefs": {"due": None, "retracted": False},
+    "claims": {"leans_on": None, "bar": None, "space": None, "intimate": False},
+    "decisions": {"space": None},
+    "beliefs": {"due": None, "retracted": False, "space": None, "intimate": False},
 }
 Record = dict[str, Any]
 

@@ -91,7 +91,7 @@ def erase_messages(write: Write, ids: Collection[str]) -> None:
     decided = write.select(decisions, decisions.c.message_id)
     for column in (decisions.c.message_id, decisions.c.by_message_id):
         write.changed("claims", [row.message_id for row in write.among(decided, column, ids)])
-    for table in (schema.passages, schema.readings, decisions):
+    for table in (schema.passages, schema.readings, schema.tags, decisions):
         write.delete_among(table, "message_id", ids)
     write.delete_among(decisions, "by_message_id", ids)
     write.delete_among(messages, "id", ids)
@@ -105,10 +105,19 @@ def erase_messages(write: Write, ids: Collection[str]) -> None:
     _rewritten(write)
 
 
+def drop_handoffs(write: Write, ids: Collection[str]) -> None:
+    """A later report on the same session takes their place, so nothing is lost."""
+    segments.mark_stale(write, ids)
+    write.delete_among(schema.passages, "message_id", ids)
+    write.delete_among(messages, "id", ids)
+    write.set_counters(rewrite_revision=write.revision)
+
+
 def _rewritten(write: Write) -> None:
     jobs.ensure_scrub(write)
     jobs.forget_problems(write)
     write.update(schema.replies, body=None)
+    write.changed("veil", [""])
     write.set_counters(rewrite_revision=write.revision)
 
 
@@ -118,7 +127,7 @@ def erase_user(write: Write) -> None:
         schema.jobs, schema.audit, schema.links, schema.verdicts, beliefs, schema.claims,
         schema.salience, schema.identity_files, schema.concepts, schema.leases, schema.credentials,
         schema.replies, schema.decisions, schema.changes, schema.spending, schema.segments,
-        schema.postings, schema.cells,
+        schema.postings, schema.cells, schema.space_names, schema.subjects,
     ):  # fmt: skip
         write.delete(table)
     erase_messages(write, write.run(write.select(messages, messages.c.id)).scalars().all())

@@ -89,6 +89,13 @@ def is_untouched(scope: Scope) -> bool:
     return not scope.count(audit, audit.c.target.is_(None), marks)
 
 
+def texts(scope: Scope) -> list[str]:
+    """Of every version of every file, and of every concept."""
+    files = scope.run(scope.select(identity_files, identity_files.c.text).distinct()).scalars()
+    rows = scope.run(scope.select(_concepts)).all()
+    return [*files, *(text for row in rows for text in (row.name, *json.loads(row.contexts)))]
+
+
 def blank(write: Write, without: Callable[[str], str]) -> None:
     """Erased words go from the identity too, since a summary can repeat them."""
     texts = write.select(identity_files, identity_files.c.text).distinct()

@@ -62,6 +62,12 @@ def ensure_upkeep(scope: Scope) -> None:
         add(scope, "consolidate", due_at=max([times.now() + FIRST_UPKEEP, *rested]))
 
 
+def is_reading_queued(scope: Scope) -> bool:
+    """One that has not begun will also read whatever is stored before it does."""
+    is_waiting = (jobs.c.state == "queued") & (jobs.c.arguments == '{"max_cost": null}')
+    return bool(scope.count(jobs, jobs.c.kind == "read", is_waiting))
+
+
 def ensure_scrub(write: Write) -> None:
     """A new one for each erasure, since a scrub that has begun may not reach this one's rows."""
     if not write.count(jobs, jobs.c.kind == "scrub", jobs.c.created_at == write.now):

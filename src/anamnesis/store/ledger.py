@@ -69,6 +69,8 @@ def _claim(row: AnyRow) -> Claim:
         checksum=row.checksum,
         statement=statement,
         misdated=row.misdated,
+        space=row.space,
+        intimate=row.intimate,
     )
 
 
@@ -141,7 +143,15 @@ def add_claims(write: Write, embedder: str, added: Iterable[tuple[Claim, Vectors
         rows.append(
             {
                 name: getattr(claim, name)
-                for name in ("id", "message_id", "origin", "reader", "checksum")
+                for name in (
+                    "id",
+                    "message_id",
+                    "origin",
+                    "reader",
+                    "checksum",
+                    "space",
+                    "intimate",
+                )
             }
             | {name: getattr(claim.statement, name) for name in _STATEMENT}
             | {f"stated_{name}": getattr(stated, name, None) for name in ("kind", "start", "end")}
@@ -156,6 +166,14 @@ def set_bars(write: Write, bars: Mapping[str, float]) -> None:
         own = (claims.c.user_id == write.user_id) & (claims.c.id == bindparam("claim_id"))
         statement = claims.update().where(own).values(bar=bindparam("score"))
         write.connection.execute(statement, [{"claim_id": k, "score": v} for k, v in bars.items()])
+
+
+def set_marks(write: Write, changed: Iterable[Claim]) -> None:
+    rows = [{"claim_id": c.id, "place": c.space, "mark": c.intimate} for c in changed]
+    if rows:
+        own = (claims.c.user_id == write.user_id) & (claims.c.id == bindparam("claim_id"))
+        values: dict[str, Any] = {"space": bindparam("place"), "intimate": bindparam("mark")}
+        write.connection.execute(claims.update().where(own).values(values), rows)
 
 
 def set_successors(write: Write, withdrawn: Mapping[str, str]) -> None:
@@ -237,7 +255,7 @@ def _decision(row: AnyRow) -> Decision:
     by = None
     if row.by_message_id:
         by = Span(row.by_message_id, row.by_start, row.by_end, row.by_reader, row.by_claim_id)
-    return Decision(row.kind, span, row.at, row.until, by)
+    return Decision(row.kind, span, row.at, row.until, by, row.space)
 
 
 def add_decisions(write: Write, added: Iterable[Decision]) -> None:
@@ -245,6 +263,7 @@ def add_decisions(write: Write, added: Iterable[Decision]) -> None:
         decisions,
         (
             {"id": ids.fresh(), "kind": each.kind, "at": each.at, "until": each.until}
+            | {"space": each.space}
             | {name: getattr(each.span, name) for name in _SPAN}
             | {f"by_{name}": getattr(each.by, name, None) for name in _SPAN}
             for each in added

@@ -1,17 +1,18 @@
 """Conversations and their messages."""
 
+import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import bindparam, func, select, tuple_
+from sqlalchemy import bindparam, false, func, or_, select, tuple_
 
 from anamnesis import times
-from anamnesis.claims import REMEMBERED
+from anamnesis.claims import HANDOFF, REMEMBERED
 from anamnesis.ids import fresh
 from anamnesis.records import Message
-from anamnesis.store import jobs
+from anamnesis.store import jobs, tags
 from anamnesis.store.schema import claims, conversations, links, messages
 from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
 from anamnesis.vocabulary import Origin, Role
@@ -26,6 +27,7 @@ _FIELDS = [each.name for each in fields(Message)]
 _BY_ID = select(*(messages.c[name] for name in _FIELDS)).where(
     messages.c.user_id == bindparam("user_id"), messages.c.id.in_(bindparam("ids", expanding=True))
 )
+_IS_SAID = messages.c.source != HANDOFF
 ORDER = (messages.c.at, messages.c.position, messages.c.id)
 
 
@@ -38,6 +40,9 @@ class StoredMessage:
     title: str = ""
     labels: str | None = None
     misdated: bool = False
+    pinned: bool = False
+    is_screened: bool = True
+    """False if any secrets in it are kept."""
 
 
 def dated_credibly(stored: StoredMessage) -> StoredMessage:
@@ -66,13 +71,24 @@ def live_message(
 
 
 def select_stored(scope: Scope) -> AnySelect:
-    names = (*_FIELDS, "position", "labels", "misdated")
+    names = (*_FIELDS, "position", "labels", "misdated", "pinned")
     return scope.select(messages, *(messages.c[name] for name in names))
 
 
+def _message(row: AnyRow) -> Message:
+    values = list(row[: len(_FIELDS)])
+    values[-1] = json.loads(row.metadata) if row.metadata else {}
+    return Message(*values)
+
+
 def stored_of(row: AnyRow) -> StoredMessage:
-    message = Message(*row[: len(_FIELDS)])
-    return StoredMessage(message, row.position, labels=row.labels, misdated=row.misdated)
+    return StoredMessage(_message(row), row.position, "", row.labels, row.misdated, row.pinned)
+
+
+def _row(stored: StoredMessage) -> dict[str, object]:
+    row = {name: getattr(stored.message, name) for name in _FIELDS}
+    row["metadata"] = json.dumps(stored.message.metadata) if stored.message.metadata else None
+    return row | {n: getattr(stored, n) for n in ("position", "labels", "misdated", "pinned")}
 
 
 def add(write: Write, batch: Sequence[StoredMessage]) -> None:
@@ -82,14 +98,10 @@ def add(write: Write, batch: Sequence[StoredMessage]) -> None:
     write.insert(
         conversations, ({"id": k, "title": v} for k, v in titles.items() if k not in known)
     )
-    write.insert(
-        messages,
-        (
-            {name: getattr(stored.message, name) for name in _FIELDS}
-            | {"position": stored.position, "labels": stored.labels, "misdated": stored.misdated}
-            for stored in batch
-        ),
-    )
+    write.insert(messages, map(_row, batch))
+    tags.add(write, [stored.message for stored in batch])
+    if not all(stored.is_screened for stored in batch):
+        write.set_counters(holds_secrets=True)
     for stored in batch:
         write.audit("message", stored.message.id)
     if any(stored.message.origin == "person" for stored in batch):
@@ -109,12 +121,18 @@ def stored_by_id(scope: Scope, ids: Iterable[str]) -> dict[str, StoredMessage]:
 def by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Message]:
     lots = ({"user_id": scope.user_id, "ids": some} for some in chunks(ids))
     rows = (row for lot in lots for row in scope.connection.execute(_BY_ID, lot).all())
-    return {row.id: Message(*row) for row in rows}
+    return {row.id: _message(row) for row in rows}
 
 
 def in_conversation(scope: Scope, conversation: str) -> list[Message]:
-    query = select_stored(scope).where(messages.c.conversation == conversation).order_by(*ORDER)
-    return [stored_of(row).message for row in scope.run(query)]
+    query = select_stored(scope).where(messages.c.conversation == conversation, _IS_SAID)
+    return [_message(row) for row in scope.run(query.order_by(*ORDER))]
+
+
+def handoffs(scope: Scope, conversation: str) -> list[Message]:
+    """Oldest first. There is more than one only after a merge."""
+    query = select_stored(scope).where(messages.c.conversation == conversation, ~_IS_SAID)
+    return [_message(row) for row in scope.run(query.order_by(*ORDER))]
 
 
 def in_conversations(scope: Scope, names: Iterable[str]) -> list[Message]:
@@ -135,6 +153,23 @@ def holding(scope: Scope, words: str) -> set[str]:
         each.icontains(words, autoescape=True) for each in (messages.c.text, messages.c.attachments)
     )
     return set(scope.run(query.where(text | attached)).scalars())
+
+
+def containing(scope: Scope, pieces: Iterable[str]) -> Iterator[Message]:
+    """Those that have any of these in their text, in any case, or that may have.
+
+    SQLite folds only ASCII's case, so each piece is tried as it is usually typed.
+    """
+    forms = {form for each in pieces for form in (each.lower(), each.title(), each.upper())}
+    forms = {each.lower() if each.isascii() else each for each in forms}
+    columns = (messages.c.text, messages.c.attachments)
+    tests = [column.icontains(each, autoescape=True) for each in forms for column in columns]
+    return map(_message, scope.run(select_stored(scope).where(or_(false(), *tests))))
+
+
+def first_in(scope: Scope, conversation: str) -> Message:
+    query = select_stored(scope).where(messages.c.conversation == conversation)
+    return _message(scope.run(query.order_by(*ORDER).limit(1)).one())
 
 
 def titles(scope: Scope, names: Iterable[str] | None = None) -> dict[str, str]:
@@ -161,6 +196,8 @@ def _before(query: AnySelect, stored: StoredMessage, limit: int) -> AnySelect:
     message = stored.message
     query = query.where(
         messages.c.conversation == message.conversation,
+        _IS_SAID,
+        messages.c.space.is_not_distinct_from(message.space),
         tuple_(*ORDER) < (message.at, stored.position, message.id),
     )
     return query.order_by(*(column.desc() for column in ORDER)).limit(limit)
@@ -169,7 +206,7 @@ def _before(query: AnySelect, stored: StoredMessage, limit: int) -> AnySelect:
 def extent(scope: Scope) -> tuple[int, int, datetime | None, datetime | None]:
     """Conversations, messages, and the times of the first and the last message."""
     query = scope.select(messages, func.count(), func.min(messages.c.at), func.max(messages.c.at))
-    count, first, last = scope.run(query).one()
+    count, first, last = scope.run(query.where(_IS_SAID)).one()
     remembered = scope.count(messages, messages.c.source == REMEMBERED)
     notes = scope.count(conversations, conversations.c.id.startswith(NOTES))
     return scope.count(conversations) - remembered - notes, count, first, last
@@ -182,10 +219,25 @@ def outlines(scope: Scope) -> list[AnyRow]:
     return list(scope.run(query.order_by(*ORDER)))
 
 
-def beliefs_from(scope: Scope, source: str) -> set[str]:
-    """Ids of the beliefs that have evidence from this source."""
+def beliefs_from(scope: Scope, source: str | None, tagged: Sequence[str] = ()) -> set[str]:
+    """Ids of the beliefs that have evidence from this source, in a message with these tags."""
     own = (messages.c.user_id == claims.c.user_id) & (messages.c.id == claims.c.message_id)
     merged = (links.c.user_id == claims.c.user_id) & (links.c.later == claims.c.id)
     query = scope.select(claims, func.coalesce(links.c.earlier, claims.c.id)).join(messages, own)
     query = query.outerjoin(links, merged & (links.c.action == "merge"))
-    return set(scope.run(query.where(messages.c.source == source)).scalars())
+    if source is not None:
+        query = query.where(messages.c.source == source)
+    return set(scope.run(query.where(*tags.conditions(tagged))).scalars())
+
+
+def summaries(scope: Scope, space: str | None, limit: int, offset: int) -> list[AnyRow]:
+    """Of the conversations, the latest first. The space "" stands for the personal ones."""
+    last = func.max(messages.c.at)
+    columns = (func.min(messages.c.source), func.max(messages.c.space), func.count())
+    query = scope.select(messages, messages.c.conversation, *columns, func.min(messages.c.at), last)
+    query = query.where(_IS_SAID, messages.c.source != REMEMBERED)
+    query = query.where(~messages.c.conversation.startswith(NOTES))
+    if space is not None:
+        query = query.where(messages.c.space == (space or None))
+    query = query.group_by(messages.c.conversation).order_by(last.desc(), messages.c.conversation)
+    return list(scope.run(query.limit(limit).offset(offset)))

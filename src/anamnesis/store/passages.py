@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Double, cast, exists, literal
 
-from anamnesis.store import segments
+from anamnesis.store import segments, tags
 from anamnesis.store.columns import Vector
 from anamnesis.store.schema import messages, passages
-from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
+from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
 from anamnesis.store.vectors import pack
 
 _OWN_MESSAGE = (messages.c.user_id == passages.c.user_id) & (messages.c.id == passages.c.message_id)
-_MESSAGE_FACTS = ("conversation", "source", "role", "speaker", "at", "position")
+_MESSAGE_FACTS = ("conversation", "source", "role", "speaker", "space", "at", "position")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +30,15 @@ class Passage:
 
 @dataclass(frozen=True)
 class Filters:
+    """The space "" stands for the personal messages. `store.tags` describes the `tags`."""
+
     since: datetime | None = None
     until: datetime | None = None
     source: str | None = None
     role: str | None = None
     conversation: str | None = None
+    space: str | None = None
+    tags: tuple[str, ...] = ()
 
 
 def add(write: Write, embedder: str, added: Iterable[Passage]) -> None:
@@ -60,6 +64,14 @@ def replace(
     segments.mark_stale(write, message_ids)
     write.delete_among(passages, "message_id", message_ids)
     add(write, embedder, added)
+    write.set_counters(rewrite_revision=write.revision)
+
+
+def relabel(write: Write, message_ids: Collection[str]) -> None:
+    """Has every index load these again, after a change to their messages' rows."""
+    segments.mark_stale(write, message_ids)
+    for some in chunks(message_ids):
+        write.update(passages, passages.c.message_id.in_(some), revision=write.revision)
     write.set_counters(rewrite_revision=write.revision)
 
 
@@ -116,4 +128,6 @@ def _filtered(query: AnySelect, filters: Filters) -> AnySelect:
     for name in ("source", "role", "conversation"):
         if (wanted := getattr(filters, name)) is not None:
             query = query.where(messages.c[name] == wanted)
-    return query
+    if filters.space is not None:
+        query = query.where(messages.c.space == (filters.space or None))
+    return query.where(*tags.conditions(filters.tags))

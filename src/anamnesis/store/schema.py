@@ -16,6 +16,7 @@ from sqlalchemy import (
     Text,
     false,
     text,
+    true,
 )
 
 from anamnesis.store.columns import Moment, Vector
@@ -53,6 +54,9 @@ users = Table(
     Column("embedder", Text),
     _required("reindexing", Boolean),
     Column("epoch", BigInteger, nullable=False, server_default="0"),  # Counts its erasures.
+    # Both are true of whatever an older release stored.
+    Column("unmarked", Boolean, nullable=False, server_default=true()),  # Claims lack `intimate`.
+    Column("holds_secrets", Boolean, nullable=False, server_default=true()),
 )
 
 # The last write that changed each thing. `scope.ChangeKind` says what the ids are.
@@ -89,10 +93,40 @@ messages = Table(
     _required("attachments"),
     Column("labels", Text),  # JSON: what another tool knew of a note that is one statement.
     _flag("misdated"),  # It came with a time in the future, and `at` is when it was stored.
+    Column("space", Text),
+    _flag("pinned"),  # Even what it says about the person stays in its space.
+    Column("metadata", Text),  # JSON.
     _refers("conversation", "conversations"),
     CheckConstraint("role IN ('user', 'assistant')", name="known_role"),
     Index("messages_by_conversation", "user_id", "conversation", "at", "position"),
     Index("messages_by_time", "user_id", "role", "at", "position"),
+    Index("messages_by_space", "user_id", "space", "at"),
+)
+
+# A digest of each key of a message's metadata with its value, by which every engine filters alike.
+tags = Table(
+    "tags",
+    metadata,
+    _key("user_id"),
+    _key("tag"),
+    _key("message_id"),
+    _refers("message_id", "messages"),
+    Index("tags_by_message", "user_id", "message_id"),
+)
+
+# A space's former name, so that later sessions in its repository still find it.
+space_names = Table("space_names", metadata, _key("user_id"), _key("former"), _required("name"))
+
+# What the person has said of a subject. `store.subjects` describes the kinds.
+subjects = Table(
+    "subjects",
+    metadata,
+    _key("user_id"),
+    _key("id"),
+    _required("kind"),
+    _required("at", Moment),
+    _required("names"),  # These two are JSON lists.
+    _required("kept"),
 )
 
 passages = Table(
@@ -153,7 +187,7 @@ readings = Table(
 )
 
 # A reindex changes `embedder` and `embedding`, a re-read sets `successor`, and the fold sets `bar`.
-# All else is fixed.
+# `space` and `intimate` follow the message and the heads. All else is fixed.
 claims = Table(
     "claims",
     metadata,
@@ -182,6 +216,8 @@ claims = Table(
     Column("successor", Text),  # A later reader's claim on the same words, which counts instead.
     Column("leans_on", Text),  # JSON: [message id, start, end] of each other span that it cites.
     Column("bar", Double),  # The score that a belief needs to be one of its candidates.
+    Column("space", Text),
+    _flag("intimate"),
     _refers("message_id", "messages"),
     CheckConstraint('0 <= start AND start < "end"', name="quote_is_not_empty"),
     Index("claims_by_span", "user_id", "message_id", "start", "end"),
@@ -231,6 +267,7 @@ decisions = Table(
     Column("by_end", BigInteger),
     Column("by_reader", Text),
     Column("by_claim_id", Text),
+    Column("space", Text),
     Index("decisions_by_message", "user_id", "message_id"),
 )
 
@@ -261,8 +298,11 @@ beliefs = Table(
     Column("project", Text),
     Column("due", Moment),
     _flag("retracted"),
+    Column("space", Text),
+    _flag("intimate"),
     _refers("id", "claims"),
     CheckConstraint("valid_to IS NULL OR valid_from <= valid_to", name="interval_runs_forward"),
+    Index("beliefs_by_space", "user_id", "space"),
     Index(
         "one_latest_version",
         "user_id",
@@ -373,6 +413,8 @@ credentials = Table(
     _required("created_at", Moment),
     Column("expires_at", Moment),
     _required("details"),
+    Column("spaces", Text),  # JSON: the only spaces that it reaches.
+    _flag("service"),  # It acts for any user that a request names.
     Index("credentials_by_user", "user_id"),
 )
 

@@ -27,8 +27,9 @@ from anamnesis.store import schema
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
 Condition = ColumnElement[bool]
-ChangeKind = Literal["belief", "claims", "passages"]
-"""A belief is named by its id. A message's id names its passages, or all its part of the ledger."""
+ChangeKind = Literal["belief", "claims", "passages", "veil"]
+"""A belief is named by its id. A message's id names its passages, or all its part of the ledger.
+"veil" is anything that changes what is forgotten, or who is who."""
 PARAMETERS = 900
 """Old SQLite builds bind at most 999 in one statement."""
 
@@ -44,6 +45,8 @@ class Counters:
     embedder: str | None = None
     reindexing: bool = False
     epoch: int = 0
+    unmarked: bool = False
+    holds_secrets: bool = False
 
 
 # Built once, since nearly every transaction begins with it.

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from anamnesis import times
+from anamnesis.claims import HANDOFF
 from anamnesis.files import replacing
 from anamnesis.query.graph import triples
 from anamnesis.query.timeline import timeline
@@ -29,6 +30,8 @@ def _contents(scope: Scope) -> dict[str, Any]:
     by_conversation: dict[str, list[Any]] = defaultdict(list)
     pointers = {}
     for row in messages.outlines(scope):
+        if row.source == HANDOFF:
+            continue
         pointers[row.id] = {
             "msg_index": len(by_conversation[row.conversation]),
             "role": "human" if row.role == "user" else row.role,

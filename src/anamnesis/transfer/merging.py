@@ -14,10 +14,11 @@ from anamnesis.ledger.succession import add_claims
 from anamnesis.privacy import erasure
 from anamnesis.progress import Progress
 from anamnesis.records import ImportReport, Message, Verdict
-from anamnesis.store import backlog, beliefs, ledger, messages, tombstones
+from anamnesis.store import backlog, beliefs, ledger, messages, subjects, tombstones
 from anamnesis.store.database import Store
 from anamnesis.store.messages import StoredMessage
-from anamnesis.store.scope import Write, chunks
+from anamnesis.store.scope import Counters, Scope, Write, chunks
+from anamnesis.store.subjects import Subject
 from anamnesis.text import ERASED, counted
 
 MESSAGES_AT_ONCE = 200
@@ -77,9 +78,23 @@ def _lots(other: Store) -> Iterator[list[StoredMessage]]:
         yield [replace(each, title=titles[each.message.conversation]) for each in lot]
 
 
+def _subjects(scope: Scope) -> tuple[Counters, list[Subject]]:
+    return scope.counters, subjects.every(scope)
+
+
+def _adopt_subjects(theirs: Counters, said: list[Subject], write: Write) -> None:
+    for each in set(said) - set(subjects.every(write)):
+        subjects.put(write, each)
+    for flag in ("unmarked", "holds_secrets"):
+        if getattr(theirs, flag):
+            write.set_counters(**{flag: True})
+    write.audit("merge_store")
+
+
 def _adopt_ledger(reviser: Reviser, other: Store) -> None:
     # The marks are read first: a message that is read there meanwhile is then read here again.
     marks, theirs = other.read(backlog.every_mark), other.read(ledger.entries)
+    reviser.store.write(partial(_adopt_subjects, *other.read(_subjects)))
     reviser.revise(AdoptDecisions(theirs.decisions))
     by_message = defaultdict(list)
     for claim in sorted(theirs.claims, key=lambda claim: claim.order):

@@ -9,7 +9,6 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from mcp.server import MCPServer
-from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
 from mcp.server.transport_security import TransportSecuritySettings
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
@@ -17,12 +16,12 @@ from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
-from anamnesis.errors import InvalidInput
+from anamnesis.errors import Forbidden
 from anamnesis.mcp.server import build_server
 from anamnesis.memory import Memory
-from anamnesis.web import asking, correcting, jobs, streams
+from anamnesis.web import asking, calls, correcting, jobs, spaces, streams, subjects
 from anamnesis.web.failures import EXPECTED, answer
-from anamnesis.web.guard import Guard
+from anamnesis.web.guard import Guard, current_credential
 from anamnesis.web.oauth import OFFLINE, READ, WRITE, Provider
 from anamnesis.web.pages import pages
 from anamnesis.web.routing import CallersMemory
@@ -60,7 +59,16 @@ def build_app(site: Site, groups: Sequence[str] = ()) -> FastAPI:
     )
     requests = CollectorRegistry()
     app.add_middleware(Guard, site=site, registry=requests)
-    for routes in (asking.api, correcting.api, streams.api, jobs.api, pages):
+    for routes in (
+        asking.api,
+        correcting.api,
+        spaces.api,
+        subjects.api,
+        calls.api,
+        streams.api,
+        jobs.api,
+        pages,
+    ):
         app.include_router(routes)
 
     @app.get("/health", include_in_schema=False)
@@ -88,10 +96,10 @@ def build_app(site: Site, groups: Sequence[str] = ()) -> FastAPI:
 
 def _mcp_server(site: Site, origin: str, groups: Sequence[str]) -> MCPServer[Any]:
     def reach(writes: bool) -> Memory:
-        token = get_access_token()
-        if not (token and token.subject) or (writes and WRITE not in token.scopes):
-            raise InvalidInput("This credential may only read.")
-        return site.memory_of(token.subject)
+        credential = current_credential.get()
+        if credential is None or (writes and credential.read_only):
+            raise Forbidden("This credential may only read.")
+        return site.memory_of(credential)
 
     scopes = [READ, WRITE]
     auth = AuthSettings.model_validate(

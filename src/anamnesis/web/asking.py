@@ -1,13 +1,16 @@
 """Routes that read the memory. Each takes the arguments of the `Memory` method of its name."""
 
-from typing import Annotated
+import json
+from typing import Annotated, Any
 
-from fastapi import Body, Query
+from fastapi import Body, Query, Request
 
+from anamnesis.errors import InvalidInput
 from anamnesis.records import (
     AuditEntry,
     Belief,
     Context,
+    ConversationSummary,
     Diff,
     Finding,
     Hit,
@@ -21,10 +24,19 @@ from anamnesis.records import (
     Why,
 )
 from anamnesis.vocabulary import Dimension, Role
-from anamnesis.web.routing import ONLY_READS, CallersMemory, Page, Paging, router
+from anamnesis.web.routing import ONLY_READS, CallersMemory, Flag, MaybeText, Page, Paging, router
 
 api = router("asking")
 When = Annotated[str | None, Query(description="Such as 2025-03-14, 2025-03 or 'last week'.")]
+SpaceName = Annotated[str | None, Query(description="If it is empty, only what is personal.")]
+Filter = Annotated[str | None, Query(description="A JSON object, all of which must match.")]
+
+
+def _parsed(metadata: str | None) -> Any:
+    try:
+        return metadata and json.loads(metadata)
+    except (ValueError, RecursionError):
+        raise InvalidInput("The metadata must be a JSON object.") from None
 
 
 @api.get("/beliefs")
@@ -40,6 +52,8 @@ def beliefs(
     include_ended: bool = False,
     include_forgotten: bool = False,
     latest: int | None = None,
+    space: SpaceName = None,
+    metadata: Filter = None,
 ) -> Page[Belief]:
     """Newest first, or with a `query` the most relevant first."""
     found = memory.beliefs(
@@ -52,6 +66,8 @@ def beliefs(
         source=source,
         include_forgotten=include_forgotten,
         latest=latest,
+        space=space,
+        metadata=_parsed(metadata),
     )
     return paging.of(found if query or latest else found[::-1])
 
@@ -87,6 +103,8 @@ def search(
     source: str | None = None,
     role: Role | None = None,
     conversation: str | None = None,
+    space: SpaceName = None,
+    metadata: Filter = None,
 ) -> Page[Hit]:
     hits = memory.search(
         query,
@@ -96,6 +114,8 @@ def search(
         source=source,
         role=role,
         conversation=conversation,
+        space=space,
+        metadata=_parsed(metadata),
     )
     return paging.of(hits, is_whole=False)
 
@@ -106,8 +126,10 @@ def recall(
     request: Annotated[str, Body()],
     limit: Annotated[int, Body()] = 5,
     budget: Annotated[int, Body()] = 400,
+    space: MaybeText = None,
+    renew: Flag = True,
 ) -> Recall:
-    return memory.recall(request, limit, budget)
+    return memory.recall(request, limit, budget, space=space, renew=renew)
 
 
 @api.get("/context")
@@ -139,6 +161,31 @@ def timeline(
 @api.get("/diff")
 def diff(memory: CallersMemory, since: str, until: When = None) -> Diff:
     return memory.diff(since, until)
+
+
+@api.get("/conversations")
+def conversations(
+    memory: CallersMemory, paging: Paging, space: SpaceName = None
+) -> Page[ConversationSummary]:
+    """The latest first."""
+    return paging.of(memory.conversations(paging.reach, space=space), is_whole=False)
+
+
+@api.get("/messages/{message_id}")
+def message(memory: CallersMemory, message_id: str, turns: int = 2) -> Transcript:
+    return memory.message(message_id, turns)
+
+
+@api.get("/user")
+def user(memory: CallersMemory) -> str:
+    return memory.user
+
+
+@api.get("/users")
+def users(request: Request, memory: CallersMemory, paging: Paging) -> Page[str]:
+    """All of them for a service token, and else the caller alone."""
+    is_service = request.scope["credential"].service
+    return paging.of(memory.users(paging.reach) if is_service else [memory.user], is_whole=False)
 
 
 @api.get("/conversations/{conversation:path}")

@@ -6,6 +6,7 @@ from fastapi import Body
 
 from anamnesis.errors import NotFound
 from anamnesis.records import (
+    Addition,
     Belief,
     Consolidation,
     Erasure,
@@ -16,12 +17,10 @@ from anamnesis.records import (
     UnreadBatch,
 )
 from anamnesis.vocabulary import Origin, Role, Target
-from anamnesis.web.routing import CallersMemory, Page, Paging, router
+from anamnesis.web.routing import CallersMemory, Flag, MaybeText, Page, Paging, Text, router
 
 api = router("correcting")
-Text = Annotated[str, Body(embed=True)]
-MaybeText = Annotated[str | None, Body(embed=True)]
-Flag = Annotated[bool, Body(embed=True)]
+Metadata = Annotated[dict[str, Any] | None, Body(description="Filters search and beliefs.")]
 
 
 @api.post("/beliefs")
@@ -31,8 +30,10 @@ def remember(
     at: MaybeText = None,
     replaces: MaybeText = None,
     origin: Annotated[Origin, Body()] = "person",
+    space: MaybeText = None,
+    metadata: Metadata = None,
 ) -> Belief:
-    return memory.remember(text, at, replaces, origin=origin)
+    return memory.remember(text, at, replaces, origin=origin, space=space, metadata=metadata)
 
 
 @api.post("/beliefs/{belief_id}/forget")
@@ -51,8 +52,14 @@ def replace(memory: CallersMemory, belief_id: str, by: Text) -> Belief:
 
 
 @api.delete("/beliefs/{belief_id}")
-def erase(memory: CallersMemory, belief_id: str) -> Erasure:
-    return memory.erase(belief_id)
+def erase(
+    memory: CallersMemory,
+    belief_id: str,
+    echoes: bool = False,
+    keep_ended: bool = False,
+    dry_run: bool = False,
+) -> Erasure:
+    return memory.erase(belief_id, echoes=echoes, keep_ended=keep_ended, dry_run=dry_run)
 
 
 @api.delete("/conversations/{conversation:path}")
@@ -77,8 +84,25 @@ def add_message(
     at: MaybeText = None,
     speaker: MaybeText = None,
     read: Flag = True,
+    space: MaybeText = None,
+    metadata: Metadata = None,
 ) -> Message:
-    return memory.add_message(text, role, conversation, at, speaker=speaker, read=read)
+    return memory.add_message(
+        text, role, conversation, at, speaker=speaker, read=read, space=space, metadata=metadata
+    )
+
+
+@api.post("/additions")
+def add(
+    memory: CallersMemory,
+    messages: Annotated[list[dict[str, Any]], Body()],
+    conversation: Text = "default",
+    space: MaybeText = None,
+    metadata: Metadata = None,
+    at: MaybeText = None,
+    wait: Flag = True,
+) -> Addition:
+    return memory.add(messages, conversation, space, metadata, at, wait)
 
 
 @api.post("/consolidate")

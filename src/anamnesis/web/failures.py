@@ -9,7 +9,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from anamnesis.errors import AnamnesisError, Cancelled, InvalidInput, NotFound, UnreadableHistory
+from anamnesis.calls import ERROR_HEADER
+from anamnesis.errors import (
+    AnamnesisError,
+    Cancelled,
+    Forbidden,
+    InvalidInput,
+    NotFound,
+    UnreadableHistory,
+)
 from anamnesis.text import storable
 
 EXPECTED = (AnamnesisError, HTTPException, RequestValidationError)
@@ -37,6 +45,8 @@ def failure(status: int, message: str, headers: Mapping[str, str] | None = None)
 def status_of(error: Exception) -> int:
     if isinstance(error, NotFound):
         return 404
+    if isinstance(error, Forbidden):
+        return 403
     if isinstance(error, Cancelled):
         return 409
     return 400 if isinstance(error, InvalidInput | UnreadableHistory) else 503
@@ -48,4 +58,5 @@ def answer(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         return failure(422, f"{'.'.join(map(str, first['loc']))[:100]}: {first['msg']}.")
-    return failure(status_of(error), str(error))
+    kind = type(error).__name__ + ("" if getattr(error, "may_retry", True) else " final")
+    return failure(status_of(error), str(error), {ERROR_HEADER: kind})

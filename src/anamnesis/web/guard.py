@@ -3,6 +3,9 @@
 import logging
 import time
 import traceback
+from contextvars import ContextVar
+from dataclasses import replace
+from urllib.parse import unquote
 
 import limits
 from limits.storage import MemoryStorage
@@ -14,7 +17,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from anamnesis import arguments
 from anamnesis.admin.access import Credential
+from anamnesis.calls import USER_HEADER
 from anamnesis.web.failures import EXPECTED, answer, failure
 from anamnesis.web.site import Site
 
@@ -35,7 +40,19 @@ _OAUTH = ("/.well-known/", "/token", "/register", "/revoke")
 _CONNECTORS = ("https://claude.ai", "https://claude.com", "https://chatgpt.com")
 _MOUNTED = ("/mcp", "/authorize", *_OAUTH, "/static/")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
+current_credential: ContextVar[Credential | None] = ContextVar("credential", default=None)
+"""For the MCP tools, which are not given the request."""
 _log = logging.getLogger("anamnesis.web")
+
+
+def _acting(credential: Credential, request: Request) -> Credential:
+    """The page names its user too, since another tab may have signed in as someone else."""
+    if (named := request.headers.get(USER_HEADER)) is None:
+        return credential
+    user = arguments.text(unquote(named), "user")
+    if user != credential.user and not credential.service:
+        raise HTTPException(403, "This credential is another user's. Sign in again.")
+    return replace(credential, user=user)
 
 
 class Guard:
@@ -107,7 +124,9 @@ class Guard:
         is_connector = path == "/mcp" and origin in _CONNECTORS
         if origin not in (None, own) and not (is_connector or path.startswith(_OAUTH)):
             raise HTTPException(403, "Requests from another origin are refused.")
-        credential = request.scope["credential"] = await self._credential(request, path)
+        credential = await self._credential(request, path)
+        credential = request.scope["credential"] = credential and _acting(credential, request)
+        current_credential.set(credential)
         rate = self._user_rate if credential else self._address_rate
         address = request.client.host if request.client else ""
         if not self._limiter.hit(rate, credential.user if credential else address):

@@ -29,7 +29,11 @@ Event = dict[str, Any]
 
 @api.post("/imports", response_class=StreamingResponse, openapi_extra=_BINARY)
 async def import_history(
-    request: Request, memory: CallersMemory, read: bool = True
+    request: Request,
+    memory: CallersMemory,
+    read: bool = True,
+    space: str | None = None,
+    max_cost: float | None = None,
 ) -> StreamingResponse:
     """The body is the file. JSON Lines follow: `{"progress"}`, then `{"report"}` or an error.
 
@@ -40,7 +44,9 @@ async def import_history(
             async with await anyio.open_file(path, "wb") as file:
                 async for chunk in request.stream():
                     await file.write(chunk)
-            job = await run_in_threadpool(memory.jobs.start, "import", path.parent, read=read)
+            job = await run_in_threadpool(
+                memory.jobs.start, "import", path.parent, read=read, max_cost=max_cost, space=space
+            )
     except OSError as error:
         raise HTTPException(507, f"The server cannot hold the file: {error.strerror}.") from error
     response = json_lines(_watched(memory, job))

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
@@ -25,10 +25,13 @@ ONLY_READS = {"x-only-reads": True}
 
 
 async def _memory(request: Request) -> Memory:
-    return site_of(request).memory_of(request.scope["credential"].user)
+    return site_of(request).memory_of(request.scope["credential"])
 
 
 CallersMemory = Annotated[Memory, Depends(_memory)]
+Text = Annotated[str, Body(embed=True)]
+MaybeText = Annotated[str | None, Body(embed=True)]
+Flag = Annotated[bool, Body(embed=True)]
 
 
 @dataclass(frozen=True)
@@ -86,10 +89,12 @@ class _Route(APIRoute):
         async def write(request: Request) -> Response:
             if request.scope["credential"].read_only:
                 raise HTTPException(403, "This credential may only read.")
+            if request.scope["path"] == UPLOADS:  # A second import of a file adds nothing anyway.
+                return await handler(request)
+            await request.body()  # A slow sender must not hold a place among the writers.
             key = request.headers.get("idempotency-key")
-            # A second import of a file adds nothing anyway.
-            is_keyed = key and request.scope["path"] != UPLOADS
-            return await (_once(handler, request, str(key)) if is_keyed else handler(request))
+            async with site_of(request).writing:
+                return await (_once(handler, request, key) if key else handler(request))
 
         return write if self._writes else handler
 

@@ -3,13 +3,18 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+import anyio
 from starlette.requests import HTTPConnection
 
+from anamnesis.admin.access import Credential
 from anamnesis.errors import InvalidInput
+from anamnesis.limited import limited
 from anamnesis.memory import Memory
 from anamnesis.providers.llm import Llm
 
 _LOOPBACK = ("127.0.0.1", "localhost")
+WRITES_AT_ONCE = 16
+"""Of the server's 40 threads. A write can wait long for a model, and must leave some to reads."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,18 @@ class Site:
         self, memory: Memory, llm: Llm | None, port: int, public_url: str | None, limits: Limits
     ) -> None:
         self.llm, self.limits, self.keyring = llm, limits, memory.tokens.keyring
-        self.memory_of = memory.as_user
+        self._memory = memory
+        self.writing = anyio.Semaphore(WRITES_AT_ONCE)
         self.origins = [f"http://{host}:{port}" for host in _LOOPBACK]
         """The first is the one to show to people."""
         if public_url:
             self.origins.insert(0, _origin(public_url))
         # Cookies ignore ports, so two servers on one machine would sign each other out.
         self.cookie = f"anamnesis-{port}"
+
+    def memory_of(self, credential: Credential) -> Memory:
+        memory = self._memory.as_user(credential.user)
+        return limited(memory, credential.spaces, read_only=credential.read_only)
 
     def origin_of(self, connection: HTTPConnection) -> str | None:
         """None unless the Host header names this server."""

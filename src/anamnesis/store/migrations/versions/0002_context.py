@@ -1,4 +1,4 @@
-"""Context, due dates and retractions; the log of changes; jobs; and sealed segments."""
+"""Context, due dates and retractions; changes; jobs; segments; spaces; and discretion."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def _required(name: str, kind: Any = sa.Text) -> sa.Column[Any]:
     return sa.Column(name, kind, nullable=False)
 
 
-def _add_table(name: str, key: list[str], *columns: sa.Column[Any]) -> None:
+def _add_table(name: str, key: list[str], *columns: sa.schema.SchemaItem) -> None:
     primary_key = sa.PrimaryKeyConstraint("user_id", *key)
     op.create_table(name, _required("user_id"), *columns, primary_key, if_not_exists=True)
 
@@ -38,6 +38,8 @@ def upgrade() -> None:
     _changes()
     _jobs()
     _segments()
+    _spaces()
+    _discretion()
 
 
 def _context() -> None:
@@ -91,3 +93,32 @@ def _segments() -> None:
     for table, key, blob in (("postings", "term", "entries"), ("cells", "number", "vectors")):
         numbers = (_required(name, sa.BigInteger) for name in ("segment", key))
         _add_table(table, ["segment", key], *numbers, _required(blob, sa.LargeBinary))
+
+
+def _spaces() -> None:
+    for table in ("messages", "claims", "decisions", "beliefs"):
+        _add_column(table, sa.Column("space", sa.Text()))
+    _add_column("messages", _flag("pinned"))
+    _add_column("messages", sa.Column("metadata", sa.Text()))
+    _add_column("credentials", sa.Column("spaces", sa.Text()))
+    _add_column("credentials", _flag("service"))
+    _add_index("messages_by_space", "messages", "user_id", "space", "at")
+    _add_index("beliefs_by_space", "beliefs", "user_id", "space")
+    _add_table("space_names", ["former"], _required("former"), _required("name"))
+    message = sa.ForeignKeyConstraint(
+        ["user_id", "message_id"], ["messages.user_id", "messages.id"]
+    )
+    _add_table("tags", ["tag", "message_id"], _required("tag"), _required("message_id"), message)
+    _add_index("tags_by_message", "tags", "user_id", "message_id")
+
+
+def _discretion() -> None:
+    for name in ("unmarked", "holds_secrets"):
+        flag: sa.Column[bool] = sa.Column(
+            name, sa.Boolean(), nullable=False, server_default=sa.true()
+        )
+        _add_column("users", flag)
+    for table in ("claims", "beliefs"):
+        _add_column(table, _flag("intimate"))
+    columns = (_required(name) for name in ("id", "kind", "names", "kept"))
+    _add_table("subjects", ["id"], *columns, _required("at", Moment))

@@ -1,0 +1,76 @@
+"""What an import does for coding sessions, besides storing their messages."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from anamnesis.claims import HANDOFF
+from anamnesis.ids import digest
+from anamnesis.index.indexing import passages_of
+from anamnesis.ledger.placing import Place
+from anamnesis.ledger.reviser import Reviser
+from anamnesis.privacy.secrets import without_secrets
+from anamnesis.query.handoff import Done, handoff_text
+from anamnesis.records import Message
+from anamnesis.sources.work import Work
+from anamnesis.store import erasing, messages, passages, spaces
+from anamnesis.store.messages import StoredMessage
+from anamnesis.store.scope import Write
+from anamnesis.text import storable
+
+LAST_POSITION = 2**62
+
+
+def place_known(reviser: Reviser, batch: Sequence[StoredMessage]) -> None:
+    """Messages that were stored with no space get the one that their file now gives."""
+    given = {each.message.id: each.message.space for each in batch if each.message.space}
+    wanted: dict[str | None, list[str]] = defaultdict(list)
+    for message_id in reviser.store.read(lambda scope: spaces.unplaced(scope, given)):
+        wanted[given[message_id]].append(message_id)
+    if wanted:
+        reviser.revise(Place(wanted))
+
+
+def hand_off(reviser: Reviser, sessions: Mapping[str, tuple[Work, str]]) -> None:
+    """By conversation, each session's work and the id of the last message in its file."""
+    for name, (work, last_id) in sessions.items():
+        _hand_off(reviser, name, work, last_id)
+
+
+def _hand_off(reviser: Reviser, name: str, work: Work, last_id: str) -> None:
+    store = reviser.store
+    said = store.read(lambda scope: messages.in_conversation(scope, name))
+    held = store.read(lambda scope: messages.handoffs(scope, name))
+    # An older copy of the transcript must not take the report back in time.
+    if not said or (held and said[-1].id != last_id):
+        return
+    done, last = _done(work), said[-1]
+    key = digest(HANDOFF, name, last.id, done)
+    if any(each.id == key for each in held) or not any(e.role == "assistant" for e in said):
+        return
+    text, _ = without_secrets(storable(handoff_text(said, done)))
+    report = Message(
+        key, key, name, HANDOFF, "assistant", None, text, last.at, "assistant", space=last.space
+    )
+    indexed = passages_of([report], reviser.embedder)
+
+    def put(write: Write) -> None:
+        if messages.in_conversation(write, name) != said:  # It was erased, or has grown.
+            return
+        if earlier := messages.handoffs(write, name):
+            erasing.drop_handoffs(write, [each.id for each in earlier])
+        write.use_embedder(reviser.embedder)
+        messages.add(write, [StoredMessage(report, LAST_POSITION)])
+        passages.add(write, reviser.embedder, indexed)
+
+    store.write(put)
+
+
+def _done(work: Work) -> Done:
+    root = work.folder.replace("\\", "/").rstrip("/") + "/"
+    paths = (path.replace("\\", "/") for each in work.files.values() for path in each)
+    return Done(
+        work.branch,
+        [path.removeprefix(root) for path in paths],
+        [subject for each in work.commits.values() for subject in each],
+        list(work.todos.values()),
+    )

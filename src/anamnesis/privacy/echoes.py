@@ -1,0 +1,93 @@
+"""Finds the sentences that repeat a belief or speak of a subject, however they are worded."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from anamnesis.dates import without_resolved_dates
+from anamnesis.records import Belief
+from anamnesis.roles import ROLE_OF
+from anamnesis.terms import WORD, query_terms, terms
+from anamnesis.text import SENTENCE_END
+
+Place = tuple[int, int]
+SHARED = 0.7
+"""The share of a wording's telling words that an echo must have."""
+_SPEAKS_OF_THEM = re.compile(r"\b(?:i|my|me|we|our|you|your|user)\b|[^\x00-\u2fff]", re.IGNORECASE)
+_EMPTY_WORDS = frozenset(
+    terms("am got get really just very been now also still like love want think use asked")
+)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A sentence echoes it if it has `least` of the `terms`."""
+
+    terms: frozenset[int]
+    least: int
+    is_personal: bool = False
+    """Whether the sentence must also speak of the person."""
+    pattern: str = ""
+    """What it must match besides, so that "my dog" is not found in every sentence on dogs."""
+
+    @classmethod
+    def of_phrase(cls, phrase: str) -> "Wording":
+        found = frozenset(query_terms(phrase))
+        owner, _, rest = phrase.lower().partition(" ")
+        is_role = owner in ("my", "your", "our") and rest in ROLE_OF
+        pattern = rf"(?i)\b{owner} (?:\w+ )?{re.escape(rest)}(?!-in)\b" if is_role else ""
+        return cls(found, max(len(found), 1), pattern=pattern)
+
+    def is_in(self, sentence: str, held: set[int]) -> bool:
+        if len(self.terms & held) < self.least:
+            return False
+        if self.is_personal and not _SPEAKS_OF_THEM.search(sentence):
+            return False
+        return bool(re.search(self.pattern, sentence))
+
+
+def wordings_of(belief: Belief, *, is_close: bool) -> list[Wording]:
+    """In the conversations where it was said, its one most telling word gives it away."""
+    text = without_resolved_dates(belief.text)
+    found = frozenset(query_terms(text)) - _EMPTY_WORDS
+    if not found:
+        return []
+    wordings = [Wording(found, ceil(SHARED * len(found)), is_personal=not is_close)]
+    if is_close:
+        telling = [word for word in WORD.findall(text) if set(terms(word)) & found]
+        wordings.append(Wording.of_phrase(belief.object or max(telling, key=len)))
+    return wordings
+
+
+def sentences(text: str) -> Iterator[Place]:
+    start = 0
+    for end in [*(each.end() for each in SENTENCE_END.finditer(text)), len(text)]:
+        if piece := text[start:end].strip():
+            first = text.index(piece[0], start)
+            yield first, first + len(piece)
+        start = end
+
+
+def echoes_in(text: str, wordings: Sequence[Wording]) -> list[Place]:
+    if not wordings:
+        return []
+    whole = set(terms(text))
+    possible = [each for each in wordings if len(each.terms & whole) >= each.least]
+    found = []
+    for start, end in sentences(text) if possible else ():
+        held = set(terms(sentence := text[start:end]))
+        if any(each.is_in(sentence, held) for each in possible):
+            found.append((start, end))
+    return found
+
+
+def covered(text: str, places: Iterable[Place], mark: str) -> str:
+    """One mark for each character, so that every other quote stays where it is."""
+    pieces, done = [], 0
+    for start, end in sorted(places):
+        start = max(start, done)
+        if end > start:
+            pieces += [text[done:start], mark * (end - start)]
+            done = end
+    return "".join([*pieces, text[done:]])

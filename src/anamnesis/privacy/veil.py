@@ -1,0 +1,125 @@
+"""Masks what is forgotten, and any stored secret, in the messages that leave the memory."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from anamnesis.privacy.secrets import secret_spans
+from anamnesis.records import About, Message, Scene, Transcript, Why
+from anamnesis.store import beliefs, changes, messages, quotes, subjects
+from anamnesis.store.scope import Counters, Scope
+from anamnesis.text import HIDDEN
+
+if TYPE_CHECKING:
+    from anamnesis.privacy.echoes import Place, Wording
+
+BELIEF_BYTES = 1_500
+
+
+class Veil:
+    def __init__(self, scope: Scope, *, shows_secrets: bool) -> None:
+        self.subjects = subjects.every(scope)
+        self._hides_secrets = scope.counters.holds_secrets and not shows_secrets
+        self._forgotten = [each for each in self.subjects if each.kind == "forgotten"]
+        self._quotes: dict[str, list[Place]] = defaultdict(list)
+        self._close: dict[str, list[Wording]] = defaultdict(list)
+        self._anywhere: list[Wording] = []
+        self.size = 0
+        self._load(scope)
+
+    def _load(self, scope: Scope) -> None:
+        if not (hidden := {each.id: each for each in beliefs.forgotten(scope)}):
+            return
+        from anamnesis.privacy.echoes import wordings_of
+
+        self.size = len(hidden)
+        for quote in quotes.of_beliefs(scope, hidden):
+            self._quotes[quote.message_id].append((quote.start, quote.end))
+            self._close[quote.conversation] += wordings_of(hidden[quote.belief_id], is_close=True)
+        self._anywhere = [w for each in hidden.values() for w in wordings_of(each, is_close=False)]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.size or self._forgotten or self._hides_secrets)
+
+    def message(self, message: Message) -> Message:
+        if self.is_empty:
+            return message
+        text = self._masked(message.text, message, self._quotes.get(message.id, []))
+        return replace(
+            message, text=text, attachments=self._masked(message.attachments, message, [])
+        )
+
+    def title(self, title: str, first: Message) -> str:
+        return title if self.is_empty else self._masked(title, first, [])
+
+    def _masked(self, text: str, message: Message, quoted: list[Place]) -> str:
+        from anamnesis.privacy.echoes import Wording, covered, echoes_in
+
+        text = covered(text, quoted + (secret_spans(text) if self._hides_secrets else []), HIDDEN)
+        wordings = self._anywhere + self._close.get(message.conversation, [])
+        for subject in self._forgotten:
+            # If the person brings it up again, that is theirs to do.
+            if message.at <= subject.at and message.id not in subject.kept:
+                wordings += map(Wording.of_phrase, subject.names[1:])
+        return covered(text, echoes_in(text, wordings), HIDDEN)
+
+    def transcript(self, found: Transcript) -> Transcript:
+        return Transcript(
+            found.id,
+            self.title(found.title, found.messages[0]),
+            list(map(self.message, found.messages)),
+            found.handoff and self.message(found.handoff),
+        )
+
+    def scene(self, found: Scene) -> Scene:
+        if found.belief.forgotten:  # The person looks at it to decide on restoring it.
+            return found
+        evidence = replace(found.evidence, message=self.message(found.evidence.message))
+        title = self.title(found.title, evidence.message)
+        shown = list(map(self.message, found.messages))
+        return replace(found, title=title, evidence=evidence, messages=shown)
+
+    def why(self, found: Why) -> Why:
+        if found.belief.forgotten or self.is_empty:
+            return found
+        evidence = []
+        for each in found.evidence:
+            message = self.message(each.message)
+            quote = message.text[each.start : each.end] if each.is_context else each.quote
+            evidence.append(replace(each, message=message, quote=quote))
+        return replace(found, evidence=evidence)
+
+    def about(self, found: About) -> About:
+        """Without the messages that are there only for what is forgotten."""
+        pairs = ((each, self.message(each)) for each in found.messages)
+        shown = [masked for each, masked in pairs if masked == each or found.beliefs]
+        return replace(found, messages=shown)
+
+    def titles(self, scope: Scope, names: list[str]) -> dict[str, str]:
+        titles = messages.titles(scope, names)
+        if self.is_empty:
+            return titles
+        return {name: self.title(titles[name], messages.first_in(scope, name)) for name in titles}
+
+
+class VeilCache:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._seen = Counters()
+        self._veil: Veil | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return BELIEF_BYTES * self._veil.size if self._veil else 0
+
+    def veil(self, scope: Scope, *, shows_secrets: bool) -> Veil:
+        with self._lock:
+            is_same = self._seen.holds_secrets == scope.counters.holds_secrets
+            if not (self._veil and is_same) or changes.since(scope, self._seen, "veil") != set():
+                self._veil = Veil(scope, shows_secrets=shows_secrets)
+            self._seen = scope.counters
+            return self._veil

@@ -1,0 +1,244 @@
+"""Who is who, what stays private, and forgetting or erasing a subject."""
+
+import asyncio
+
+import pytest
+from mcp import Client
+
+from anamnesis import Memory
+from anamnesis.mcp.server import build_server
+from anamnesis.privacy.secrets import without_secrets
+from tests.helpers import chat, everything_stored, line, run, texts, turn, write_json, write_lines
+
+AFFAIR = "My ex Dylan had an affair with my best friend"
+PEOPLE = [
+    "My brother Josh is a plumber",
+    "Joshy loves fishing",
+    "My brother is allergic to cats",
+    "My foreman Josh only drinks tea",
+    "My sister Ana is getting married",
+    "I work as a nurse",
+    "I live in Porto",
+    AFFAIR,
+]
+
+
+@pytest.fixture(scope="module")
+def known():
+    with Memory(":memory:", user="default", embedder="english") as memory:
+        for fact in PEOPLE:
+            memory.remember(fact)
+        yield memory
+
+
+def answers(memory, *calls):
+    async def ask():
+        async with Client(build_server(lambda _: memory)) as client:
+            return [(await client.call_tool(*call)).content[0].text for call in calls]
+
+    return asyncio.run(ask())
+
+
+def test_names_and_roles_lead_to_one_entity(known):
+    assert (
+        texts(known.about("my brother").beliefs)
+        == texts(known.about("Joshy").beliefs)
+        == PEOPLE[:3]
+    )
+    assert {each.role for each in known.about("josh").entities} == {"brother", "boss"}
+    assert known.about("Zebedee").beliefs == known.context("Zebedee").beliefs == []
+    known.split_entity("my brother", "Joshy")
+    assert texts(known.about("Joshy").beliefs) == ["Joshy loves fishing"]
+    known.merge_entities("Joshy", "my brother")
+    assert texts(known.about("Joshy").beliefs) == PEOPLE[:3]
+    gift = texts(known.recall("What should I get Joshy for his birthday?").beliefs)
+    assert "Joshy loves fishing" in gift and PEOPLE[3] not in gift
+
+
+@pytest.mark.parametrize(
+    "asked", ["hello", "Thanks!", "List the planets", "Explain photosynthesis"]
+)
+def test_small_talk_and_general_knowledge_recall_nothing(known, asked):
+    assert known.recall(asked).text == ""
+
+
+def test_what_is_intimate_stays_out_unless_it_is_needed(known):
+    (affair,) = (each for each in known.beliefs() if each.intimate)
+    profile = known.profile()
+    assert affair.text == AFFAIR and {"I work as a nurse", "I live in Porto"} <= set(
+        texts(profile.beliefs)
+    )
+    assert known.recall("What do you know about me?").text == profile.text
+    assert profile.more == len(PEOPLE) - len(profile.beliefs)
+    unasked = answers(
+        known, ("get_user_context", {}), ("get_timeline", {}), ("get_recent_state", {})
+    )
+    toast = known.recall("Write a birthday toast for my sister").text
+    assert "Ana" in toast and "affair" not in str([profile, toast, unasked])
+    assert AFFAIR in texts(known.recall("Why did my ex Dylan and I break up?").beliefs)
+    assert not known.mark(affair.id, intimate=False).intimate
+    assert known.mark(affair.id, intimate=True).intimate
+
+
+def test_the_past_is_answered_and_search_marks_it(local):
+    local.remember("I work at Stripe", "2023")
+    local.remember("I left Stripe and now work at Datadog", "2025")
+    assert (
+        '"I work at Stripe" (2023-01-01, no longer true'
+        in local.recall("Where did I work before?").text
+    )
+    (old,) = (hit for hit in local.search("Where do I work?") if hit.ended)
+    assert "Datadog" in old.replaced_by[0].text
+    local.add_message("The locker at my gym is number 212.", read=False)
+    assert "212" in local.recall("What is my gym locker number?").passages[0].snippet
+
+
+def history(tmp_path):
+    first = chat(
+        "c1",
+        turn("1", "I have narcolepsy. Any tips for long meetings?"),
+        turn("2", "Since you have narcolepsy, sit by a window. Drink water.", "assistant"),
+        name="Living with narcolepsy",
+    )
+    second = chat(
+        "c2",
+        turn("3", "My ex Dylan lives in Leeds. I keep bees."),
+        turn("4", "Leeds is far from Dylan's old home. Bees like lavender.", "assistant"),
+        name="Dylan and bees",
+    )
+    return write_json(tmp_path / "conversations.json", [first, second])
+
+
+def test_a_forgotten_subject_reaches_no_assistant_until_it_is_restored(tmp_path, memory):
+    memory.import_history(history(tmp_path))
+    (bees,) = memory.beliefs(name="bees")
+    assert (
+        "Forgot 1 belief" in answers(memory, ("forget", {"subject": "everything about my ex"}))[0]
+    )
+    memory.forget(memory.beliefs(name="narcolepsy")[0].id)
+    shown = answers(
+        memory,
+        ("search_history", {"query": "Dylan Leeds narcolepsy bees meetings"}),
+        ("search_history", {}),
+        ("get_context_around", {"belief_id": bees.id}),
+        ("get_context_around", {"belief_id": "c1"}),
+        ("get_relationship", {"query": "my ex"}),
+        ("get_unread_batch", {}),
+        ("search", {"query": "bees"}),
+    )
+    everything = str([shown, memory.why(bees.id), memory.about("Dylan").messages])
+    assert "lavender" in everything and "Dylan" not in everything and "narcolepsy" not in everything
+    assert memory.search("Dylan", conversation="c2") == []
+
+    later = line("My ex Dylan works as a pilot.", "2024-02-01", "c3")
+    memory.import_history(write_lines(tmp_path / "more.jsonl", [later]))
+    assert memory.beliefs(name="Dylan") == []
+    assert len(memory.restore_about("Dylan").beliefs) == 2
+    assert "Dylan" in memory.conversation("c2").title
+
+
+def test_erasing_reports_echoes_and_a_subject_takes_them(tmp_path, db, memory):
+    memory.import_history(history(tmp_path))
+    memory.reflect([{"name": "asks-about-narcolepsy", "context": "A long meeting"}])
+    (belief,) = memory.beliefs(name="narcolepsy")
+    preview = memory.erase(belief.id, dry_run=True)
+    assert {each.place for each in preview.echoes} == {"message", "title", "identity"}
+    assert belief in memory.beliefs()
+    assert memory.erase(belief.id) == preview
+    for subject in ("narcolepsy", "my ex"):
+        memory.erase_about(subject)
+    stored = everything_stored(db)
+    assert b"narcolepsy" not in stored and b"dylan" not in stored and b"drink water" in stored
+    assert (texts(memory.beliefs()), memory.doctor()) == (["I keep bees"], [])
+
+
+def test_an_erasure_says_what_it_revives_and_can_leave_it_ended(file_db, local):
+    berlin, porto = (
+        local.remember("I live in Berlin", "2023"),
+        local.remember("I moved to Porto", "2025"),
+    )
+    declined = run("erase", porto.id, "--db", file_db, input="n\n")
+    assert "current again" in declined.stderr and "Berlin" in declined.stderr
+    assert local.erase(porto.id, keep_ended=True).revived == local.beliefs() == []
+    assert local.doctor() == []
+    assert local.restore(berlin.id).valid_to is None
+
+
+def test_the_command_lets_the_person_leave_an_item_out(file_db, local):
+    kept, _ = (local.remember(each) for each in ("My sister Ana is a vet", "Ana lives in Leeds"))
+    done = run("forget-about", "Ana", "--db", file_db, input=f"{kept.id}\ny\n")
+    assert "Leeds" in done.stderr and local.beliefs() == [kept]
+    assert texts(hit.message for hit in local.search("Ana")) == [kept.text]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "PGPASSWORD={}",
+        'dbPassword = "{}"',
+        '{{"accessToken": "{}"}}',
+        "DB_PASS={}",
+        "STRIPE_KEY={}",
+        "**Password:** {}",
+        "<password>{}</password>",
+        "redis://:{}@host",
+        "curl -u bob:{} example.com",
+        "my password is correct horse {}",
+        "I use {} as my password",
+        "Mein Passwort ist {}",
+        "我的密码是{}，别说",
+    ],
+)
+def test_a_secret_is_blanked(form):
+    text, count = without_secrets(form.format("Plum4471Tree"))
+    assert "Plum" not in text and count == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My password is too short",
+        'password = os.environ["DB_PASSWORD"]',
+        "def login(password: str, max_tokens=4096)",
+        "Revert 1cdfa7b17410e00cddbb7a4347336af2c6f80ee0",
+        "API_KEY=${API_KEY}",
+    ],
+)
+def test_talk_of_secrets_is_kept(text):
+    assert without_secrets(text) == (text, 0)
+
+
+def test_secrets_are_not_stored_and_kept_ones_are_masked_and_erased(tmp_path, db, monkeypatch):
+    path = write_lines(
+        tmp_path / "h.jsonl", [line("Deploy fails with DB_PASS=Plum4471Tree set", id="1")]
+    )
+    with Memory(db) as memory:
+        assert memory.import_history(path, read=False).secrets == 1
+    assert b"plum4471" not in everything_stored(db)
+    monkeypatch.setenv("ANAMNESIS_KEEP_SECRETS", "true")
+    with Memory(db) as memory:
+        memory.add_message("The redis login has PGPASSWORD=Pear8812Leaf", read=False)
+        assert "Pear8812" in memory.search("redis")[0].snippet
+    monkeypatch.delenv("ANAMNESIS_KEEP_SECRETS")
+    with Memory(db) as memory:
+        assert memory.search("redis")[0].snippet == "The redis login has PGPASSWORD=[hidden]"
+        assert memory.erase_secrets().messages == 1
+    assert b"pear8812" not in everything_stored(db)
+
+
+def test_what_someone_keeps_asking_about_becomes_a_belief(tmp_path, local):
+    asked = [
+        "Why is sourdough so dense?",
+        "How often should a sourdough starter be fed?",
+        "What hydration is best for an open crumb?",
+        "Can sourdough proof overnight in the fridge?",
+        "What makes a sourdough crust blister?",
+        "Which flour gives sourdough the best rise?",
+        "How do you score a sourdough loaf?",
+    ]
+    lines = [line(text, f"2024-{1 + n // 3:02}-1{n}", f"c{n}") for n, text in enumerate(asked)]
+    local.import_history(write_lines(tmp_path / "h.jsonl", lines))
+    local.consolidate()
+    (habit,) = local.beliefs()
+    assert (habit.text, habit.origin) == ("Often asks about sourdough", "system")
+    assert habit.mention_count >= 6 and local.consolidate().habits == []
