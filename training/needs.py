@@ -19,8 +19,9 @@ from training.vectors import Embed
 
 HIDDEN = 12
 FOLDS = 4
-WANTED = 0.6
-"""The share of recalled beliefs that must be needed or helpful, for people who are held out."""
+WANTED = 0.4
+"""The share of recalled beliefs that must be needed or helpful, for people who are held out.
+A higher share loses needed beliefs faster than it sheds others."""
 INDISCREET = 0.02
 """The share of their requests that may bring up an intimate belief for nothing."""
 _THEN = datetime(2025, 1, 1, tzinfo=UTC)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,7 @@ from anamnesis.admin.access import Tokens
 from anamnesis.arguments import StrPath
 from anamnesis.claims import REMEMBERED
 from anamnesis.engine import Engine
-from anamnesis.errors import NotFound
+from anamnesis.errors import NotFound, StoreError
 from anamnesis.identity.keeper import Identity
 from anamnesis.index.held import HeldBeliefs, Selection
 from anamnesis.progress import Progress, silent
@@ -679,7 +679,7 @@ class Memory:
 
         name, veil = self._named_space(space), self._veil()
         arguments.count(budget, "budget", least=0)
-        return self._store.read(lambda scope: brief(scope, name, budget, veil.message))
+        return self._store.read(lambda scope: brief(scope, name, budget, veil))
 
     def move(self, belief_id: str, space: str | None) -> Belief:
         """Puts a belief into a space, or with None makes it personal. It is judged anew there."""
@@ -828,18 +828,22 @@ class Memory:
 
     def _held(self, selection: Selection) -> list[Belief]:
         with self._engine.cached(HeldBeliefs, self.user) as held:
-            return held.select(self._store, selection)
+            return self._veil().beliefs(held.select(self._store, selection))
 
     def _snapshot(self, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
         from anamnesis.index.snapshot import BeliefIndex
-        from anamnesis.ledger.placing import MarkOlderClaims
 
         with self._engine.cached(BeliefIndex, self.user) as index:
             held = index.snapshot(self._store, embedder, selection)
-            if not index.is_unmarked:
-                return held
-            self._revise(MarkOlderClaims())
-            return index.snapshot(self._store, embedder, selection)
+            if index.seen.unmarked:
+                from anamnesis.ledger.placing import MarkOlderClaims
+
+                with suppress(StoreError):  # A store that is read-only must still answer.
+                    self._revise(MarkOlderClaims())
+                held = index.snapshot(self._store, embedder, selection)
+            if index.seen.holds_secrets:
+                return dataclasses.replace(held, beliefs=self._veil().beliefs(held.beliefs))
+            return held
 
     def _revise(self, command: Command[T]) -> T:
         return self._engine.reviser(self._store).revise(command)
@@ -874,5 +878,7 @@ class Memory:
         """Rewrites the `soul` or the `self-state`, or adds to the `anchors`."""
         return self.identity.anchor(target, content)
 
-    def self(self) -> Portrait:
-        return self.identity.portrait()
+    def self(self, *, masked: bool = False) -> Portrait:
+        """For an assistant it is `masked`, so that it repeats nothing that was forgotten."""
+        found = self.identity.portrait()
+        return self._veil().portrait(found) if masked else found

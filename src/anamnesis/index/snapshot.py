@@ -159,8 +159,10 @@ class BeliefIndex:
         return BELIEF_BYTES * len(self._rows.beliefs) if self._rows else 0
 
     @property
-    def is_unmarked(self) -> bool:
-        return self._seen.unmarked
+    def seen(self) -> Counters:
+        """The user's row, as of the last snapshot."""
+        with self._lock:
+            return self._seen
 
     def snapshot(self, store: Store, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
         if selection.known_at:

@@ -77,7 +77,7 @@ def _space(event: Event) -> str | None:
 def _opening(memory: Memory, event: Event) -> str:
     from anamnesis import display
 
-    found = memory.self()
+    found = memory.self(masked=True)
     files = zip((found.soul, found.anchors, found.self_state), SHARES, strict=True)
     parts = [text if len(text) <= share else f"{text[:share]}…" for text, share in files]
     if space := _space(event):

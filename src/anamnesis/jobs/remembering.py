@@ -7,6 +7,7 @@ from datetime import datetime
 from anamnesis.claims import OBSERVER, REMEMBERED, Claim, Statement
 from anamnesis.errors import InvalidInput
 from anamnesis.index.indexing import passages_of
+from anamnesis.jobs.screening import screened
 from anamnesis.ledger import corrections
 from anamnesis.ledger.drawing import Drawn, claim_of, embedded, marked
 from anamnesis.ledger.reviser import Edit, Reviser
@@ -27,11 +28,11 @@ REPORTED_CONFIDENCE = 0.8
 def remember(
     reviser: Reviser, stored: StoredMessage, replaces: str | None, *, keep_secrets: bool
 ) -> Belief:
-    store, text = reviser.store, stored.message.text
     is_testimony = stored.message.origin == "person"
-    if secret_spans(text) and not (is_testimony and keep_secrets):
+    if not is_testimony and secret_spans(stored.message.text):
         raise InvalidInput("That looks like a password or a key, so it was not stored.")
-    stored = replace(stored, is_screened=not keep_secrets)
+    (stored,), _ = screened([stored], keep=keep_secrets)
+    store, text = reviser.store, stored.message.text
     if replaces is not None:
         # A correction belongs where the belief is, whatever it says.
         space = store.read(lambda scope: evidence.belief(scope, replaces)).space

@@ -16,6 +16,7 @@ from anamnesis.store.messages import StoredMessage
 from anamnesis.vocabulary import Origin
 
 _SINGULAR = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
+_REQUIREMENT = re.compile(r"(?i)(?<!always )\b(?:need|want)\b(?!.*\b(?:answer|repl|explanation))")
 
 
 @dataclass(frozen=True)
@@ -70,4 +71,8 @@ def marked(
 
 
 def _is_of_speaker(statement: Statement) -> bool:
-    return bool(_SINGULAR.search(statement.meaning)) or is_foreign(statement.meaning)
+    """ "I need a total on each order" is a requirement, though it is said in the first person."""
+    text = statement.meaning
+    if statement.dimension == "projects" or _REQUIREMENT.search(text):
+        return False
+    return bool(_SINGULAR.search(text)) or is_foreign(text)

@@ -42,14 +42,14 @@ def anchor(memory: Memory, target: Target, content: str) -> str:
 @group.tool(READS)
 def self(memory: Memory) -> str:
     """Who you are: your soul, self-state, anchors and observed patterns."""
-    found = memory.self()
+    found = memory.self(masked=True)
     return _fitted(found.text, found)
 
 
 @group.prompt
 def identity(memory: Memory) -> str:
     """Load the assistant's identity at the start of a conversation."""
-    found = memory.self()
+    found = memory.self(masked=True)
     sections = {
         "Soul": found.soul,
         "Self-State": found.self_state,

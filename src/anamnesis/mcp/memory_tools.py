@@ -86,15 +86,21 @@ def query_beliefs(
 ) -> str:
     """What is known of the user on a subject. as_of: true then. known_at: believed then."""
     when, subject = (as_of or None, known_at or None), query.strip() or None
+    # What was believed then may have been forgotten since.
+    ever = memory.beliefs(include_ended=True, include_forgotten=True) if known_at else []
+    hidden = {each.id for each in ever if each.forgotten}
     if dimension == "knowledge_graph":
-        triples = memory.triples(*when, query=subject)[: 2 * BELIEFS]
+        held = memory.beliefs(*when)
+        shown = {b.id for b in _within(memory, held if subject else _latest(held), space)} - hidden
+        stated = (t for t in memory.triples(*when, query=subject) if shown & set(t.belief_ids))
+        triples = list(stated)[: 2 * BELIEFS]
         lines = [f"[{each.belief_ids[0]}] {display.triple(each)}" for each in triples]
     else:
         if subject and asks_for_profile(subject):
             return _or_nothing(memory, memory.profile().text, "Nothing is known of them yet.")
         found = memory.beliefs(*when, query=subject, dimension=dimension or None)
         found = _within(memory, found if subject else _latest(found), space)
-        lines = list(map(display.belief, found[:BELIEFS]))
+        lines = [display.belief(each) for each in found if each.id not in hidden][:BELIEFS]
     return _or_nothing(memory, "\n".join(lines), "No belief on that. search_history may find it.")
 
 
@@ -147,7 +153,7 @@ def get_decision_pattern(memory: Memory, query: str = "") -> str:
     found = memory.beliefs(query=query, dimension="decision_patterns") if query.strip() else []
     if not found:
         heading = "Nothing on that domain; how they decide elsewhere" if query.strip() else heading
-        found = memory.beliefs(dimension="decision_patterns", latest=BELIEFS)
+        found = _latest(memory.beliefs(dimension="decision_patterns", space=""))
     lines = []
     for belief in found[: BELIEFS // 2]:
         lines.append(display.belief(belief))

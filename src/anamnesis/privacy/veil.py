@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from anamnesis.privacy.secrets import secret_spans
-from anamnesis.records import About, Message, Scene, Transcript, Why
+from anamnesis.privacy.secrets import secret_spans, without_secrets
+from anamnesis.records import About, Belief, Evidence, Message, Portrait, Scene, Transcript, Why
 from anamnesis.store import beliefs, changes, messages, quotes, subjects
 from anamnesis.store.scope import Counters, Scope
 from anamnesis.text import HIDDEN
@@ -53,6 +55,24 @@ class Veil:
             message, text=text, attachments=self._masked(message.attachments, message, [])
         )
 
+    def beliefs(self, found: Sequence[Belief]) -> list[Belief]:
+        """An older release could draw a belief from a password."""
+        if not self._hides_secrets:
+            return list(found)
+        return [_masked_belief(b) if _secrets_in(b.text) else b for b in found]
+
+    def portrait(self, found: Portrait) -> Portrait:
+        """The assistant's summaries can repeat what the person has since forgotten."""
+        if self.is_empty:
+            return found
+        from anamnesis.privacy.echoes import Wording, covered, echoes_in
+
+        wordings = [each for close in self._close.values() for each in close]
+        wordings += [Wording.of_phrase(name) for s in self._forgotten for name in s.names[1:]]
+        texts = {name: getattr(found, name) for name in ("text", "soul", "self_state", "anchors")}
+        masked = {k: covered(v, echoes_in(v, wordings), HIDDEN) for k, v in texts.items()}
+        return Portrait(**masked, concepts=[c for c in found.concepts if c.name in masked["text"]])
+
     def title(self, title: str, first: Message) -> str:
         return title if self.is_empty else self._masked(title, first, [])
 
@@ -78,20 +98,23 @@ class Veil:
     def scene(self, found: Scene) -> Scene:
         if found.belief.forgotten:  # The person looks at it to decide on restoring it.
             return found
-        evidence = replace(found.evidence, message=self.message(found.evidence.message))
+        evidence = self._evidence(found.evidence)
         title = self.title(found.title, evidence.message)
         shown = list(map(self.message, found.messages))
-        return replace(found, title=title, evidence=evidence, messages=shown)
+        (belief,) = self.beliefs([found.belief])
+        return replace(found, belief=belief, title=title, evidence=evidence, messages=shown)
 
     def why(self, found: Why) -> Why:
         if found.belief.forgotten or self.is_empty:
             return found
-        evidence = []
-        for each in found.evidence:
-            message = self.message(each.message)
-            quote = message.text[each.start : each.end] if each.is_context else each.quote
-            evidence.append(replace(each, message=message, quote=quote))
-        return replace(found, evidence=evidence)
+        evidence = list(map(self._evidence, found.evidence))
+        return replace(found, belief=self.beliefs([found.belief])[0], evidence=evidence)
+
+    def _evidence(self, found: Evidence) -> Evidence:
+        message = self.message(found.message)
+        is_masked = found.is_context or (self._hides_secrets and _secrets_in(found.quote))
+        quote = message.text[found.start : found.end] if is_masked else found.quote
+        return replace(found, message=message, quote=quote)
 
     def about(self, found: About) -> About:
         """Without the messages that are there only for what is forgotten."""
@@ -104,6 +127,15 @@ class Veil:
         if self.is_empty:
             return titles
         return {name: self.title(titles[name], messages.first_in(scope, name)) for name in titles}
+
+
+@lru_cache(20_000)
+def _secrets_in(text: str) -> bool:
+    return bool(secret_spans(text))
+
+
+def _masked_belief(belief: Belief) -> Belief:
+    return replace(belief, text=without_secrets(belief.text)[0], relation=None, object=None)
 
 
 class VeilCache:

@@ -1,11 +1,12 @@
 """The brief of a space: its rules, its decisions, and where the last sessions left off."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from anamnesis import display
 from anamnesis.claims import HANDOFF
+from anamnesis.privacy.veil import Veil
 from anamnesis.query.handoff import Done, handoff_text
 from anamnesis.records import Belief, Brief, Message
 from anamnesis.store import beliefs, messages
@@ -19,11 +20,10 @@ _RULE = re.compile(
     r"\b(?:always|never|must|should(?:n't)?|don'?t|do not|avoid|only|prefer|make sure|every|all)\b",
     re.IGNORECASE,
 )
-Veil = Callable[[Message], Message]
 
 
 def brief(scope: Scope, space: str, budget: int, veil: Veil) -> Brief:
-    held = [each for each in beliefs.current_in(scope, space) if not each.intimate]
+    held = [each for each in veil.beliefs(beliefs.current_in(scope, space)) if not each.intimate]
     held.sort(key=lambda each: (each.mention_count, each.confidence, each.last_seen), reverse=True)
     reports = list(_handoffs(scope, space, veil))
     if not (held or reports):
@@ -79,9 +79,13 @@ def _handoffs(scope: Scope, space: str, veil: Veil) -> Iterator[Message]:
     """The latest first. A conversation that came with no tool calls is reported from its words."""
     for name, *_ in messages.summaries(scope, space, HANDOFFS, 0):
         if stored := messages.handoffs(scope, name):
-            yield veil(stored[-1])
+            yield veil.message(stored[-1])
             continue
-        said = [veil(each) for each in messages.in_conversation(scope, name) if each.space == space]
+        said = [
+            veil.message(each)
+            for each in messages.in_conversation(scope, name)
+            if each.space == space
+        ]
         if any(each.role == "assistant" for each in said):
             text = handoff_text(said, Done())
             yield replace(said[-1], source=HANDOFF, role="assistant", origin="assistant", text=text)

@@ -14,6 +14,7 @@ LEAST_REQUEST = 25
 LEAST_SUMMARY = 120
 CLOSING_REPLIES = 4
 LISTED = 12
+_NARRATION = re.compile(r"(?:[\w ]{1,12}[.,!] )?(?:Now|Let me|Next,? I|I'll)\b")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def _closing(said: Sequence[Message]) -> str:
     """A session often ends on a short acknowledgement, a little after its real summary."""
     replies = [each.text for each in said if each.role == "assistant"][-CLOSING_REPLIES:]
     substantial = [each for each in replies if len(each) >= LEAST_SUMMARY]
-    return "".join((substantial or replies)[-1:])
+    paragraphs = "".join((substantial or replies)[-1:]).split("\n\n")
+    return "\n\n".join([each for each in paragraphs if not _NARRATION.match(each)] or paragraphs)
 
 
 def _short(text: str, limit: int) -> str:

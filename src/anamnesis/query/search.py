@@ -18,6 +18,8 @@ from anamnesis.store.passages import Filters
 from anamnesis.store.scope import Scope
 from anamnesis.terms import terms
 
+DECISIVE = 0.7
+"""Not fitted: what a message in a space gains if a belief was drawn from it."""
 Veiling = Callable[[Scope], Veil]
 
 
@@ -64,7 +66,9 @@ class Search:
 def _hits(
     corpus: Corpus, scope: Scope, query: Query, filters: Filters, limit: int, veil: Veil
 ) -> list[Hit]:
-    columns, wanted = corpus.columns, limit if veil.is_empty else 2 * limit + 10
+    columns = corpus.columns
+    has_spaces = any(columns.labels["space"].numbers)
+    wanted = limit if veil.is_empty and not has_spaces else 2 * limit + 10
     found = signals(corpus, scope, query, filters, wanted)
     best = Scored(found.pool.messages, found.scores).where(found.allowed).best(wanted)
     best = best.where(np.lexsort((-columns.times.values[best.rows], -best.scores)))
@@ -76,7 +80,17 @@ def _hits(
         message = veil.message(stored[message_id])
         if not _rests_on_what_is_hidden(stored[message_id], message, query):
             hits.append(Hit(message, round(score, 4), snippet(message, start, query.terms)))
-    return hits[:limit]
+    return (_decisions_first(scope, hits) if has_spaces else hits)[:limit]
+
+
+def _decisions_first(scope: Scope, hits: list[Hit]) -> list[Hit]:
+    """Much is said in a piece of work, and little is decided."""
+    at_work = [hit.message.id for hit in hits if hit.message.space]
+    decisive = {each.message_id for each in quotes.in_messages(scope, at_work)}
+    scored = (
+        replace(e, score=round(e.score + DECISIVE * (e.message.id in decisive), 4)) for e in hits
+    )
+    return sorted(scored, key=lambda hit: -hit.score)
 
 
 def _rests_on_what_is_hidden(stored: Message, shown: Message, query: Query) -> bool:

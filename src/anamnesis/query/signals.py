@@ -142,10 +142,13 @@ def _circumstances(columns: Columns, query: Query, messages: Rows) -> dict[str, 
         times = columns.times.values[messages]
         is_within |= (times >= start.timestamp()) & (times < end.timestamp() + DAYS_AFTER * 86400)
     is_own_question = not query.speakers and _FIRST_PERSON.search(query.text)
+    spaces = columns.labels["space"]
+    # In a piece of work it is the person who decides, so their turn is wanted whoever asks.
+    is_at_work = spaces.column.values[messages] != spaces.number_of(None)
     return {
         "speaker": has("speaker", query.speakers[0]) if len(query.speakers) == 1 else nobody,
         "date": is_within,
-        "own turn": has("role", "user") if is_own_question else nobody,
+        "own turn": has("role", "user") & (is_at_work | bool(is_own_question)),
     }
 
 

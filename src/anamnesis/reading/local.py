@@ -167,7 +167,9 @@ def _clauses(seen: _Seen, found: Sequence[Found]) -> list[tuple[Clause, float]]:
         if is_loose and clause.words.start - stretch.among.start <= widening.NEAR:
             clause = replace(clause, is_answer=True)
         clauses.append((clause, each.confidence))
-    return clauses
+    if not seen.messages[-1].space:
+        return clauses
+    return [(replace(c, words=widening.with_its_reason(stretch, c.words)), p) for c, p in clauses]
 
 
 def _statement(seen: _Seen, clause: Clause, confidence: float) -> Statement | None:

@@ -22,6 +22,11 @@ _POINTS_BACK = re.compile(
     re.IGNORECASE,
 )
 _NAMES_A_THING = re.compile(r"\b(?:an?|the|my|our|[a-z]{3,}s)\b", re.IGNORECASE)
+_REASON = re.compile(
+    r"[ ,.;(–—-]{1,3}(?:because|otherwise|that way|so that|(?:the )?reason is"
+    r"|(?:as|since|so) (?:we|I|it|they|the)\b)(?:[^.!?\n]|\.\w){5,200}",
+    re.IGNORECASE,
+)
 _UNFINISHED = re.compile(
     r"\b(?:an?|the|my|our|to|of|with|because|cos|who|that|have|like|\w+['’](?:d|ll))$",
     re.IGNORECASE,
@@ -102,3 +107,13 @@ def with_what_it_points_at(stretch: Stretch, words: range) -> range:
         start = stretch.sentence_start(start - 1)
     widened = range(start, words.stop)
     return widened if stretch.fits(widened) else words
+
+
+def with_its_reason(stretch: Stretch, words: range) -> range:
+    """The reason for a decision often comes as a sentence of its own."""
+    end = stretch.words[words[-1]].end
+    if not (reason := _REASON.match(stretch.text, end)):
+        return words
+    after = range(words.stop, stretch.among.stop)
+    stop = next((each for each in after if stretch.words[each].end > reason.end()), after.stop)
+    return range(words.start, stop) if stretch.fits(range(words.start, stop)) else words

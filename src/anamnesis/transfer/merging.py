@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from anamnesis.claims import Decision
+from anamnesis.claims import HANDOFF, Decision
 from anamnesis.index.indexing import add_messages, sift
 from anamnesis.index.sealing import seal
 from anamnesis.ledger.drawing import Drawn, embedded
@@ -36,11 +36,15 @@ def merge(reviser: Reviser, other: Store, progress: Progress) -> ImportReport:
     added = erased = done = 0
     for lot in _lots(other):
         new, refused = store.read(partial(sift, batch=lot))
-        added += add_messages(store, new, reviser.embedder)
+        reports = [each for each in new if each.message.source == HANDOFF]
+        added += add_messages(
+            store, [each for each in new if each not in reports], reviser.embedder
+        )
+        add_messages(store, reports, reviser.embedder)
         erased += refused
         if any(ERASED in each.message.text + each.message.attachments + each.title for each in lot):
             reviser.revise(AdoptBlanks(lot))
-        done += len(lot)
+        done = min(done + len(lot), total)
         progress("indexing", done, total)
     seal(store, progress)
     _adopt_ledger(reviser, other)
