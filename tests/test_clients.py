@@ -3,7 +3,6 @@
 import json
 import runpy
 import sys
-import time
 import tomllib
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from anamnesis import InvalidInput
 from anamnesis.integrations import client_files, clients
 from anamnesis.integrations.langchain import AnamnesisChatMessageHistory, anamnesis_tools
 from tests.formats import jsonl, record
-from tests.helpers import run, texts
+from tests.helpers import eventually, run, texts
 
 ROOT = Path(__file__).parent.parent
 JSON = '\ufeff{"theme": "dünkel",\r\n "mcpServers": {"other": {"command": "x"}}, "hooks": {"SessionStart": [{"hooks": []}]}}'
@@ -124,23 +123,16 @@ def test_the_hooks_load_recall_and_learn_but_never_learn_back(tmp_path, file_db,
     recalled = hook("UserPromptSubmit", file_db, prompt="Book a Thai dinner")
     assert "peanuts" in recalled
 
-    said = (
-        record("1", f"{recalled}\nI work as a nurse."),
-        record("2", "Thanks"),
-        {"type": "ai-title", "aiTitle": "Rota tool"},
-    )
-    (tmp_path / "t.jsonl").write_text(jsonl(*said))
-    hook(
-        "SessionEnd",
-        file_db,
-        transcript_path=str(tmp_path / "t.jsonl"),
-        session_id="s1",
-        cwd="/x/shop",
-    )
-    deadline = time.monotonic() + 90
-    while not local.self().self_state and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert "Worked in shop, over 2 prompts. Rota tool" in local.self().self_state
+    said = record("1", f"{recalled}\nI work as a nurse."), record("2", "Noted.", "assistant")
+    (tmp_path / "crashed.jsonl").write_text(jsonl(*(each | {"cwd": "/x/shop"} for each in said)))
+    assert "nurse" not in hook("SessionStart", file_db, transcript_path=str(tmp_path / "t.jsonl"))
+    eventually(lambda: len(local.beliefs()) == 2, seconds=90)
+    assert "Summary: Noted." in hook("SessionStart", file_db, cwd="/x/shop")
+    assert "Noted" not in hook("SessionStart", file_db, cwd="/x/blog")
+    for number, name in enumerate(("PreCompact", "SessionEnd"), 3):
+        (tmp_path / "t.jsonl").write_text(jsonl(record(name, name, "assistant", thread="s2")))
+        hook(name, file_db, transcript_path=str(tmp_path / "t.jsonl"))
+        eventually(lambda number=number: local.stats().messages == number)
     assert [(b.text, b.mention_count) for b in local.beliefs()] == [
         ("I work as a nurse", 1),
         ("I'm allergic to peanuts", 1),

@@ -254,7 +254,7 @@ def test_added_turns_say_what_they_changed_or_are_read_in_a_job(memory):
     )
     assert memory.add([{"role": "user", "content": "I keep bees."}], "b", wait=False).added == []
     assert memory.jobs.watch(of_kind(memory, "read")[0].id).report.new_beliefs == 1
-    for bad in ([], "text", [{"role": "user"}], [asked, {"role": "tool", "content": "x"}]):
+    for bad in ([], "text", [{"role": "user"}], [asked, {"role": "robot", "content": "x"}]):
         with pytest.raises(InvalidInput):
             memory.add(bad)
     assert memory.stats().messages == 4

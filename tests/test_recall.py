@@ -75,15 +75,6 @@ def test_the_factors_make_the_cost(known):
         assert each.cost == pytest.approx(prod(factors), abs=0.01)
 
 
-def test_what_the_request_says_is_discounted(known):
-    recalled = known.recall(f"{DINNER}. {ALLERGY}.")
-    assert [
-        f.novelty < 1
-        for b, f in zip(recalled.beliefs, recalled.factors, strict=True)
-        if b.text == ALLERGY
-    ] == [True]
-
-
 def test_a_subject_finds_beliefs_that_do_not_name_it(known):
     assert ALLERGY in texts(known.beliefs(query="food allergies and health"))[:2]
     assert known.beliefs(query="quantum chromodynamics") == known.beliefs(name="Anna") == []

@@ -447,6 +447,7 @@ class Memory:
         With no `space`, they are personal or of a space that the request names. With
         `personal=False`, they are the space's alone. A preview sets `renew=False`.
         """
+        from anamnesis.index.snapshot import BeliefIndex
         from anamnesis.query import renewal
         from anamnesis.query.omission import Request
         from anamnesis.query.recall import recall
@@ -456,7 +457,10 @@ class Memory:
             return Recall()
         text = arguments.text(request, "request", arguments.REQUEST_LIMIT)
         name, embedder = self._space(space) or None, self._embedder()
-        store, held = self._store.until_erased(), self._snapshot(embedder)
+        store = self._store.until_erased()
+        with self._engine.cached(BeliefIndex, self.user) as index:
+            held = index.for_work_in(store, embedder, name) if name else None
+        held = held or self._snapshot(embedder)
         asked = Request(text, name, times.now(), self._veil().subjects)
         search = partial(self.search, limit=3, role="user", space=name or "")
         shown = held if personal else held.only(name)

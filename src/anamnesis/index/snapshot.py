@@ -153,6 +153,7 @@ class BeliefIndex:
         self._lock = threading.Lock()
         self._seen = Counters()
         self._rows: _Rows | None = None
+        self._was_asked = False
 
     @property
     def nbytes(self) -> int:
@@ -175,6 +176,21 @@ class BeliefIndex:
             return current
         is_admitted = np.fromiter(map(selection.admits, current.beliefs), bool)
         return replace(current, selected=is_admitted & ~is_gone)
+
+    def for_work_in(self, store: Store, embedder: str, space: str) -> Snapshot | None:
+        """A hook asks once and exits, so the first request loads its space and what is personal."""
+        if self._rows or self._was_asked:
+            return None
+        self._was_asked = True
+
+        def load(scope: Scope) -> Snapshot | None:
+            if scope.counters.unmarked or scope.counters.holds_secrets:
+                return None
+            rows = _Rows(embedder)
+            rows.put(scope, beliefs.held_in(scope, space))
+            return rows.publish()[0]
+
+        return store.read(load)
 
     def _catch_up(self, embedder: str, scope: Scope) -> None:
         changed = changes.since(scope, self._seen, "belief")

@@ -49,6 +49,16 @@ def _mentions(belief: Belief) -> tuple[Mention, ...]:
     return tuple(dict.fromkeys(each for each in found if not is_part(each)))
 
 
+def may_name(text: str, beliefs: Iterable[Belief]) -> bool:
+    """A quick test, which spares most requests the work of finding who is who."""
+    if mentions_in(text):
+        return True
+    starts = {word[:3] for word in _WORD.findall(text.casefold())}
+    return any(
+        each.name[:3].casefold() in starts for belief in beliefs for each in _mentions(belief)
+    )
+
+
 class Entities:
     def __init__(self, beliefs: Sequence[Belief], said: Iterable[Subject] = ()) -> None:
         cited = _cited(beliefs)

@@ -14,7 +14,7 @@ from anamnesis.mentions import mentions_in
 from anamnesis.models.embedder import belief_embedder
 from anamnesis.models.heads import Cues, Heads, RequestTraits, heads
 from anamnesis.models.runtime import Floats, sigmoid
-from anamnesis.query.entities import Entities
+from anamnesis.query.entities import Entities, may_name
 from anamnesis.query.staleness import STALE, freshness
 from anamnesis.records import Belief, Factors
 from anamnesis.roles import words_for
@@ -122,21 +122,23 @@ def _of_those_named(held: Snapshot, request: Request, words: Floats) -> Mask:
     def holding(spellings: Sequence[str]) -> Floats:
         return held.words.coverage(query_terms(" ".join(spellings)), held.selected)
 
-    def entities(shares: Floats) -> tuple[Entities, dict[str, int]]:
-        rows = held.best_first(shares, shares > 0, 4 * SHORTLIST)
-        found = [held.beliefs[row] for row in rows]
-        return Entities(found, request.said), {held.beliefs[row].id: row for row in rows}
+    def nearest(shares: Floats) -> dict[Belief, int]:
+        return {held.beliefs[row]: row for row in held.best_first(shares, shares > 0, SHORTLIST)}
 
     is_named = np.zeros(len(held.beliefs), bool)
     roles = [word for each in mentions_in(request.text) for word in words_for(each.role)]
     shares = words + holding(roles) if roles else words
-    if not (named := entities(shares)[0].named_in(request.text)):
+    if not may_name(request.text, near := list(nearest(shares))):
+        return is_named
+    if not (named := Entities(near, request.said).named_in(request.text)):
         return is_named
     others = [word for each in named for word in (*each.names, *words_for(each.role or ""))]
     others += [key for each in request.said if each.kind == "same" for key in each.names]
-    everyone, row_of = entities(shares + holding(others))
-    for entity in everyone.named_in(request.text):
-        is_named[[row_of[each] for each in entity.belief_ids]] = True
+    names = [name for each in named for name in each.names]
+    rows = nearest(shares + holding(others) + holding(names))
+    everyone = Entities(list(rows), request.said).named_in(request.text)
+    theirs = {belief_id for each in everyone for belief_id in each.belief_ids}
+    is_named[[row for belief, row in rows.items() if belief.id in theirs]] = True
     return is_named
 
 

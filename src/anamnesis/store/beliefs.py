@@ -38,6 +38,13 @@ def held(scope: Scope, known_at: datetime | None = None) -> list[Belief]:
     return [_belief(row) for row in scope.run(query)]
 
 
+def held_in(scope: Scope, space: str) -> list[Belief]:
+    """With the personal ones."""
+    is_there = (beliefs.c.space == space) | beliefs.c.space.is_(None)
+    query = _select(scope).where(is_there, beliefs.c.retired_at.is_(None))
+    return [_belief(row) for row in scope.run(query)]
+
+
 def current_in(scope: Scope, space: str) -> list[Belief]:
     query = _select(scope).where(beliefs.c.space == space, *CURRENT)
     return [_belief(row) for row in scope.run(query)]
