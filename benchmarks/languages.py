@@ -15,7 +15,7 @@ def _scores(life: people.Life) -> Scores:
         found = cited(memory)
         facts.score(found, life["facts"], scores)
         for trap in life["traps"]:
-            citing = (b.text.lower() for b, sources in found if sources & set(trap["messages"]))
+            citing = (b.text.lower() for b, sources in found if trap["message"] in sources)
             scores["Traps taken"].append(
                 any(w.lower() in e for e in citing for w in trap["keywords"])
             )

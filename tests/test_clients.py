@@ -39,7 +39,7 @@ def test_setup_keeps_the_rest_runs_twice_and_is_undone(client):
     once = path.read_text("utf-8")
     set_up(client)
     assert path.read_text("utf-8") == once
-    assert once.count(sys.executable) == 1 + (client == "claude-code-hooks")
+    assert once.count(sys.executable) == (3 if client == "claude-code-hooks" else 1)
     assert "other" in once and ("# Mine" in once or "dünkel" in once)
     assert (tomllib.loads if client == "codex" else json.loads)(once)
     assert Path(f"{path}.before-anamnesis").read_bytes() == original.encode()
@@ -98,7 +98,7 @@ def test_the_command_checks_that_the_server_starts_without_a_path(file_db, monke
     monkeypatch.setenv("PATH", "")
     assert "would change" in run("setup", "cursor", "--dry-run", "--db", file_db).stdout
     assert not clients.configuration("cursor").exists()
-    assert "The server starts, with 17 tools" in run("setup", "cursor", "--db", file_db).stdout
+    assert "The server starts, with 19 tools" in run("setup", "cursor", "--db", file_db).stdout
 
 
 def hook(name, db, **event):

@@ -243,8 +243,8 @@ def test_the_llm_judges_only_what_the_local_judge_leaves_open(provider, file_db)
         memory.remember("I moved to Porto")
         assert (texts(memory.beliefs()), provider.requests) == (["I moved to Porto"], [])
     with Memory(file_db, judge="openai:m", base_url=provider.url) as memory:
-        old = memory.remember("Ich wohne schon lange in Berlin")
-        memory.remember("Ich wohne jetzt aber in Porto")
+        old = memory.remember("Я давно живу в Берлине")
+        memory.remember("Я теперь живу в Порту")
         assert [(v.ruling, v.judge) for v in memory.why(old.id).verdicts] == [
             ("replaces", "openai:m")
         ]

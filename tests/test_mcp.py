@@ -126,7 +126,7 @@ def test_the_model_is_told_what_was_wrong(local):
     local.remember("I keep bees")
     assert "No belief has the id 'nope'" in call(local, "why", belief_id="nope")
     assert call(local, "get_timeline", since="whenever").startswith("ERROR")
-    assert "Nobody by that name" in call(local, "get_relationship", query="Zed")
+    assert "Nothing is known of anyone" in call(local, "get_relationship", query="Zed")
 
 
 def test_answers_are_bounded(local):

@@ -97,8 +97,8 @@ def test_a_fact_at_the_end_of_a_long_message_is_found(local):
 
 def test_other_languages_are_counted_and_stay_searchable(tmp_path, local):
     lines = [
-        line("Ich wohne seit Mai in Leipzig und arbeite als Lehrerin."),
-        line("我住在上海，对花生过敏。"),
+        line("Ik woon sinds mei in Leipzig en ik werk daar als lerares."),
+        line("Mieszkam w Gdańsku i mam alergię na orzechy."),
     ]
     report = local.import_history(write_lines(tmp_path / "h.jsonl", lines))
     assert (report.not_english, report.read, report.unread, report.new_beliefs) == (2, 0, 0, 0)

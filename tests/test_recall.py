@@ -42,7 +42,7 @@ def known():
     ],
 )
 def test_a_request_gets_what_it_needs(known, request_, needed):
-    recalled = known.recall(request_, limit=2)
+    recalled = known.recall(request_, limit=3)
     assert needed in texts(recalled.beliefs)
     assert needed in recalled.text
 

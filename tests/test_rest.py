@@ -45,7 +45,7 @@ def test_every_route_is_closed(db, memory):
     reading, other = memory.tokens.create(read_only=True), memory.as_user("eve").tokens.create()
     before, body = (
         state(memory),
-        {"text": "x", "by": secret.id, "replaces": secret.id, "request": "bees"},
+        {"text": "x", "by": secret.id, "replaces": secret.id, "request": "bees", "intimate": True},
     )
     with serving(memory) as site:
         nobody, gone, reader, eve = (

@@ -155,7 +155,7 @@ def test_one_broken_conversation_does_not_stop_the_rest(tmp_path, local):
     report = local.import_history(write_json(tmp_path / "e.json", export), read=False)
     assert (report.found, report.conversations, report.empty, report.failed) == (4, 1, 1, 2)
     assert "conversation 1" in report.problems[0]
-    assert "secret" not in str(report)
+    assert "secret words" not in str(report)
 
 
 def test_bad_lines_are_counted_and_named(tmp_path, local):

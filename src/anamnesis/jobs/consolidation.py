@@ -18,8 +18,8 @@ from anamnesis.ledger.judge import LocalJudge
 from anamnesis.ledger.reviser import Edit
 from anamnesis.ledger.state import Ledger
 from anamnesis.ledger.succession import add_claims
+from anamnesis.privacy.forgetting import forget_again
 from anamnesis.privacy.secrets import holds_secret
-from anamnesis.privacy.veil import Veil
 from anamnesis.providers.api import BadReply, Prompt
 from anamnesis.providers.llm import Llm, Meter
 from anamnesis.records import Consolidation, Habit
@@ -77,7 +77,7 @@ def consolidate(
     with engine.cached(BeliefIndex, store.user) as index:
         held = index.snapshot(store, reviser.embedder)
     finder = _HabitFinder(reviser.embedder, llm, meter or Meter())
-    claims = list(finder.claims(*store.read(lambda scope: _chatter(scope, engine.veil(scope)))))
+    claims = list(finder.claims(*store.read(_chatter)))
     if claims and not dry_run:
         claims = reviser.revise(AddHabits(embedded(claims, reviser.embedder)))
     faded = store.read(lambda scope: _fading(scope, held, now))
@@ -169,18 +169,18 @@ class AddHabits:
         ]
         sources = messages.stored_by_id(edit.write, (each.claim.message_id for each in new))
         add_claims(edit.fold, marked(new, sources, edit.embedder))
+        forget_again(edit, [each.claim for each in new])
         for belief_id in sorted({edit.ledger.belief_id(each.claim.id) for each in new}):
             edit.write.audit("consolidation", belief_id)
         return [each.claim for each in new]
 
 
-def _chatter(scope: Scope, veil: Veil) -> tuple[dict[str, StoredMessage], Ledger]:
+def _chatter(scope: Scope) -> tuple[dict[str, StoredMessage], Ledger]:
     """The person's latest messages that have been read, by conversation, and the claims on them."""
     latest = messages.latest_of_person(scope, LATEST_MESSAGES)
     unread = Backlog().pending(scope, (each.message.id for each in latest))
     latest.sort(key=lambda each: (each.message.conversation, each.message.at, each.position))
-    shown = (each for each in latest if veil.message(each.message) == each.message)
-    chatter = {each.message.id: each for each in shown if each.message.id not in unread}
+    chatter = {each.message.id: each for each in latest if each.message.id not in unread}
     known = Ledger()
     known.load(ledger.entries(scope, chatter))
     return chatter, known

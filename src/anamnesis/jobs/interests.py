@@ -32,6 +32,7 @@ _CHORES = frozenset(
         " summarize summary explain example list idea suggest suggestion recommend recommendation"
         " help question answer plan make good best need want code error function file fix"
         " difference name day week weekend time tonight work message draft story thanks dinner"
+        " hello hey trip routine schedule advice tip"
     )
 )
 

@@ -13,6 +13,7 @@ from anamnesis.index.snapshot import Snapshot
 from anamnesis.mentions import mentions_in
 from anamnesis.models.embedder import belief_embedder
 from anamnesis.models.heads import Cues, Heads, RequestTraits, heads
+from anamnesis.models.language import is_plainly_foreign
 from anamnesis.models.runtime import Floats, sigmoid
 from anamnesis.query.entities import Entities, may_name
 from anamnesis.query.staleness import STALE, freshness
@@ -23,14 +24,17 @@ from anamnesis.terms import query_terms
 from anamnesis.vocabulary import ASPECTS, FACETS
 
 Mask = NDArray[np.bool_]
-STAKES = np.array([1.0, 1.2, 1.8], np.float32)
+STAKES = np.array([1.0, 1.2, 3.0], np.float32)
 """The cost of ignoring a taste, of spoiling the answer, and of putting someone at risk."""
 # These are judgement calls, and are not fitted to any data.
 SHORTLIST = 50
 """Only this many beliefs, and those that share a word with the request, are looked at closely."""
-WITHIN_BEST = 0.25
+WITHIN_BEST = 0.15
 """A belief is left out if it costs less than this share of what the first one does."""
 NAMED = 2
+"""By this much less of a chance is asked of a belief about someone who is named."""
+SURELY_PERSONAL = 0.9
+VITAL = 0.7
 PRIVATE_IN_A_SPACE = 0.6
 """At work in a space, the chance from which a request needs something of the person's own life."""
 ON_THE_WORK = 0.25
@@ -88,8 +92,13 @@ def weigh(held: Snapshot, request: Request, embedder: str) -> Weighing:
     bearing = model.need(traits, held.traits.of(rows), cues)
     bar = np.where(held.intimate[rows], model.number("intimate.bar"), model.number("need.bar"))
     is_personal = traits.personal >= model.number("personal.threshold") or cues.is_direct
-    if not is_personal:
-        bearing = np.where(cues.is_named, bearing, 0)
+    if not cues.is_direct:
+        doubt = traits.personal**2 if is_personal else 0
+        bearing = np.where(cues.is_named, bearing, doubt * bearing)
+    if traits.personal >= SURELY_PERSONAL and is_plainly_foreign(text):
+        # Such a request is understood less well, and a missed allergy is the worst mistake.
+        is_vital = (held.traits.stakes[rows, -1] >= VITAL) & ~held.intimate[rows]
+        bearing = np.where(is_vital, np.maximum(bearing, bar), bearing)
     if of_work.any() or request.space is not None:
         bearing, bar = _at_work(held, traits, rows, of_work, cues, bearing, bar, request)
     bearing = np.where(held.has_ended[rows] & (bearing >= bar), np.sqrt(bearing), bearing)
@@ -99,7 +108,7 @@ def weigh(held: Snapshot, request: Request, embedder: str) -> Weighing:
     # A stale belief still tells the assistant what to ask about.
     factors = {"bearing": bearing, "stakes": stakes, "freshness": (3 + fresh) / 4}
     factors["salience"] = held.salience[rows]
-    # A belief that guards against harm, or is about someone who is named, needs less of a chance.
+    # A belief that guards against harm needs less of a chance.
     leeway = stakes / STAKES[1] * np.where(cues.is_named, NAMED, 1)
     is_needed = bearing * np.where(held.intimate[rows], 1, leeway) >= bar
     needed = {name: values[is_needed] for name, values in factors.items()}

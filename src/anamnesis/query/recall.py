@@ -74,7 +74,8 @@ def recall(
     passages = []
     if requests.is_direct(request.text) and all(each.bearing < ANSWERS for _, each in chosen):
         found = _answering(search(request.text), request.text, weighed.traits.vector, embedder)
-        passages = [hit for hit in found if is_added(_passage(hit))]
+        new = (hit for hit in found if not any(_overlap(hit, belief) for belief, _ in chosen))
+        passages = [hit for hit in new if is_added(_passage(hit))]
     if unknown and held.selected.any() and not passages:
         is_added(f"Not known or out of date, so ask if it matters: {'; '.join(unknown)}.")
     text = "\n".join(lines) if len(lines) > 1 else ""
@@ -110,6 +111,10 @@ def _answering(hits: list[Hit], question: str, vector: Floats, embedder: str) ->
             if belief_embedder(embedder).embed(sentence) @ vector >= PLAINLY_ANSWERS:
                 return [replace(hit, snippet=sentence)]
     return []
+
+
+def _overlap(hit: Hit, belief: Belief) -> bool:
+    return set(query_terms(belief.text)) <= set(terms(hit.snippet))
 
 
 def _passage(hit: Hit) -> str:
