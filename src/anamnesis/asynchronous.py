@@ -98,6 +98,7 @@ class AsyncMemory:
     audit = _awaited(Memory.audit)
     review = _awaited(Memory.review)
     users = _awaited(Memory.users)
+    confirm = _awaited(Memory.confirm)
     forget = _awaited(Memory.forget)
     restore = _awaited(Memory.restore)
     replace = _awaited(Memory.replace)

@@ -7,7 +7,7 @@ READING = frozenset({
     "jobs.list",
 })  # fmt: skip
 WRITING = frozenset({
-    "add", "add_message", "anchor", "consolidate", "erase", "erase_about",
+    "add", "add_message", "anchor", "confirm", "consolidate", "erase", "erase_about",
     "erase_conversation", "erase_secrets", "erase_space", "erase_user", "forget", "forget_about",
     "mark", "merge_entities", "merge_spaces", "move", "move_conversation", "reflect", "remember",
     "rename_space", "replace", "reread", "restore", "restore_about", "split_entity",

@@ -18,7 +18,9 @@ REMEMBERED = "remember"
 """The reader, and the source, of a statement given to `remember`. It is its own conversation."""
 HANDOFF = "handoff"
 """The source of an agent's report on a coding session. It lies in that conversation."""
-CORRECTIONS = ("forget", "unforget", "keep", "replace", "end", "move", "intimate", "ordinary")
+CORRECTIONS = (
+    "forget", "unforget", "keep", "confirm", "replace", "end", "move", "intimate", "ordinary",
+)  # fmt: skip
 """The decisions that the person makes."""
 OBSERVER = "ops"
 """The reader of the system's findings on its own cluster."""
@@ -27,8 +29,9 @@ OBSERVING_USER = "system"
 CONSOLIDATOR = "consolidation"
 """The reader of habits. All the claims of one habit share a text, drawn from any of them."""
 DecisionKind = Literal[
-    "forget", "unforget", "keep", "replace", "retract", "end", "move", "intimate", "ordinary"
-]
+    "forget", "unforget", "keep", "confirm", "replace", "retract", "end", "move", "intimate",
+    "ordinary",
+]  # fmt: skip
 
 
 def is_local(reader: str) -> bool:
@@ -153,7 +156,7 @@ class Decision:
     at `by` ends it. `retract` is a better reader's word that the claim should not have been
     drawn, and a later `keep` undoes it. `end` says that it stays ended from `until`, though
     what ended it is erased. `move` puts it into `space`. `intimate` and `ordinary`
-    set its mark.
+    set its mark. `confirm` says that it was still true at `at`.
     """
 
     kind: DecisionKind

@@ -90,10 +90,19 @@ class _WithinSpaces:
         return self._memory.recall(*given, space=self._exact(space), **named)
 
     def conversations(
-        self, limit: int = 50, offset: int = 0, *, space: str | None = None
+        self,
+        limit: int = 50,
+        offset: int = 0,
+        *,
+        space: str | None = None,
+        source: str | None = None,
     ) -> list[ConversationSummary]:
         reach = arguments.count(limit, "limit") + arguments.count(offset, "offset", least=0)
-        found = (c for s in self._each(space) for c in self._memory.conversations(reach, space=s))
+        found = (
+            c
+            for s in self._each(space)
+            for c in self._memory.conversations(reach, space=s, source=source)
+        )
         own = (each for each in found if each.space in self._spaces)
         return sorted(own, key=lambda each: each.last_message, reverse=True)[offset:reach]
 

@@ -63,7 +63,7 @@ from anamnesis.store.messages import beliefs_from
 from anamnesis.store.tags import tags_of
 from anamnesis.store.users import user_names
 from anamnesis.times import When
-from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
+from anamnesis.vocabulary import DIMENSIONS, ORIGINS, PERSON, ROLES
 
 if TYPE_CHECKING:
     from anamnesis.index.snapshot import Snapshot
@@ -150,6 +150,11 @@ class Memory:
     @property
     def identity(self) -> Identity:
         return Identity(self._store, arguments.text(self._engine.settings.assistant, "assistant"))
+
+    @property
+    def providers(self) -> list[str]:
+        """The providers' models that are sent what is added. Empty if all stays on this machine."""
+        return self._engine.provider_names(self._store)
 
     # Adding
 
@@ -319,6 +324,7 @@ class Memory:
         latest: int | None = None,
         space: str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        conversation: str | None = None,
     ) -> list[Belief]:
         """What was true `as_of` a date, as the memory held it at `known_at`; both default to now.
 
@@ -343,8 +349,9 @@ class Memory:
             arguments.optional_text(source, "source"),
             tags_of(arguments.metadata(metadata)),
         )
-        if told or tags:
-            cited = self._store.read(lambda scope: beliefs_from(scope, told, tags))
+        said_in = arguments.optional_text(conversation, "conversation")
+        if told or tags or said_in:
+            cited = self._store.read(lambda scope: beliefs_from(scope, told, tags, said_in))
             found = [belief for belief in found if belief.id in cited]
         if name is not None:
             from anamnesis.query.lookup import naming
@@ -380,14 +387,23 @@ class Memory:
         return self._veil().transcript(found)
 
     def conversations(
-        self, limit: int = 50, offset: int = 0, *, space: str | None = None
+        self,
+        limit: int = 50,
+        offset: int = 0,
+        *,
+        space: str | None = None,
+        source: str | None = None,
     ) -> list[ConversationSummary]:
         """The latest first."""
         from anamnesis.query import evidence
 
         page = arguments.count(limit, "limit"), arguments.count(offset, "offset", least=0)
-        name, veil = self._space(space), self._veil()
-        return self._store.read(lambda scope: evidence.conversations(scope, name, *page, veil))
+        name, told, veil = (
+            self._space(space),
+            arguments.optional_text(source, "source"),
+            self._veil(),
+        )
+        return self._store.read(lambda s: evidence.conversations(s, name, told, *page, veil))
 
     def message(self, message_id: str, turns: int = 2) -> Transcript:
         """One message, with this many turns on each side."""
@@ -503,16 +519,19 @@ class Memory:
         *,
         query: str | None = None,
         entity: str | None = None,
+        space: str | None = None,
     ) -> list[Triple]:
         """The knowledge graph, or the part that is relevant to a `query` or touches an `entity`."""
         from anamnesis.query import graph
 
-        found = graph.triples(self.beliefs(as_of, known_at))
+        found = graph.triples(self.beliefs(as_of, known_at, space=space))
         if query is not None:
             found = graph.stated_by(found, self.beliefs(as_of, known_at, query=query))
         if entity is None:
             return found
-        named = self._entities().called(arguments.text(entity, "entity"))
+        named = (
+            [] if entity == PERSON else self._entities().called(arguments.text(entity, "entity"))
+        )
         return graph.touching(found, [entity, *(name for each in named for name in each.names)])
 
     def timeline(self, since: When | None = None, until: When | None = None) -> list[Month]:
@@ -520,14 +539,16 @@ class Memory:
 
         return timeline.timeline(self._held(_EVER), *arguments.stretch(since, until))
 
-    def lineages(self, query: str | None = None) -> list[list[Belief]]:
+    def lineages(
+        self, query: str | None = None, *, known_at: When | None = None, space: str | None = None
+    ) -> list[list[Belief]]:
         """Each belief, followed by those that replaced it in turn."""
         from anamnesis.query import timeline
 
-        found = timeline.lineages(self._held(_EVER))
+        found = timeline.lineages(self.beliefs(None, known_at, True, space=space))
         if query is None:
             return found
-        wanted = {each.id for each in self.beliefs(include_ended=True, query=query)}
+        wanted = {each.id for each in self.beliefs(None, known_at, True, query=query)}
         return [chain for chain in found if any(each.id in wanted for each in chain)]
 
     def diff(self, since: When, until: When | None = None) -> Diff:
@@ -575,6 +596,12 @@ class Memory:
         from anamnesis.ledger.corrections import Restore
 
         return self._belief(self._revise(Restore(belief_id)))
+
+    def confirm(self, belief_id: str) -> Belief:
+        """Says that a belief is still true. It is fresh and certain again, and no other changes."""
+        from anamnesis.ledger.corrections import Confirm
+
+        return self._belief(self._revise(Confirm(belief_id)))
 
     def replace(self, belief_id: str, by: str) -> Belief:
         """Ends a belief in favour of a later one that is already held. Returns the ended one."""
@@ -653,12 +680,12 @@ class Memory:
 
         return self._scrubbed(erase_stored(self._engine.reviser(self._store)))
 
-    def erase_conversation(self, conversation: str) -> Erasure:
+    def erase_conversation(self, conversation: str, *, dry_run: bool = False) -> Erasure:
         """Destroys a conversation's messages, and the beliefs that rest on them alone."""
         from anamnesis.privacy.erasure import EraseConversation
 
         name = arguments.text(conversation, "conversation")
-        return self._scrubbed(self._revise(EraseConversation(name)))
+        return self._erase(EraseConversation(name), dry_run)
 
     def erase_user(self) -> Erasure:
         """Destroys all that the store holds on this user, and stops any work on it."""
@@ -709,11 +736,11 @@ class Memory:
 
         self._revise(Rename(self._named_space(space), self._named_space(into), True))
 
-    def erase_space(self, space: str) -> Erasure:
+    def erase_space(self, space: str, *, dry_run: bool = False) -> Erasure:
         """Destroys all that was said in a space, and the beliefs that rest on it alone."""
         from anamnesis.privacy.sweeping import EraseSpace
 
-        return self._erase(EraseSpace(self._named_space(space)), dry_run=False)
+        return self._erase(EraseSpace(self._named_space(space)), dry_run)
 
     # Copying and upkeep
 

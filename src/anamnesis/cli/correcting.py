@@ -174,15 +174,16 @@ def review(run: Invocation, limit: Limit = 10) -> Result:
 
 def _settle(memory: Memory, belief: Belief) -> None:
     for other in memory.why(belief.id).disputed_by:
-        print(f"\nEarlier: {display.belief(belief)}\nLater:   {display.belief(other)}")
+        earlier, later = sorted((belief, other), key=lambda each: each.last_seen)
+        print(f"\nEarlier: {display.belief(earlier)}\nLater:   {display.belief(later)}")
         answer = _ask("Which is true now?", "both", "later", "earlier")
         if answer == "later":
-            memory.replace(belief.id, by=other.id)
+            memory.replace(earlier.id, by=later.id)
         elif answer == "both":
             memory.restore(belief.id)
         elif answer == "earlier":
-            memory.forget(other.id)
-        if answer in ("later", "both"):
+            memory.forget(later.id)
+        if answer in ("both", "later" if earlier is belief else "earlier"):
             return
 
 
@@ -192,7 +193,7 @@ def _confirm(memory: Memory, belief: Belief) -> None:
     print(f"\n{display.belief(belief)}")
     answer = _ask("Is this still true?", "yes", "changed", "forget")
     if answer == "yes":
-        memory.remember(belief.text)
+        memory.confirm(belief.id)
     elif answer == "changed":
         memory.remember(typer.prompt("What is true now?"), replaces=belief.id)
     elif answer == "forget":

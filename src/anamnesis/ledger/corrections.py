@@ -1,4 +1,4 @@
-"""The person's last word: the commands that forget, restore, replace, move and mark."""
+"""The person's last word: the commands that forget, restore, confirm, replace, move and mark."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -47,6 +47,26 @@ class Restore:
         elif ledger.replacer(belief_id) or ledger.disputers(belief_id) or ledger.ended_at(claim):
             mark(fold, "keep", belief_id, until=max(claim.at for claim in ledger.claims.values()))
         edit.write.audit("restore", belief_id)
+        return belief_id
+
+
+@dataclass(frozen=True)
+class Confirm:
+    """It adds no claim, since a claim would be judged against other beliefs."""
+
+    belief_id: str
+
+    def apply(self, edit: Edit) -> str:
+        ledger = edit.ledger
+        belief_id = resolve(ledger, self.belief_id)
+        is_ended = ledger.replacer(belief_id) or ledger.ended_at(ledger.claims[belief_id])
+        if is_ended or ledger.is_forgotten(belief_id):
+            raise InvalidInput(
+                f"The belief {belief_id} has ended or is forgotten. Restore it first."
+            )
+        mark(edit.fold, "keep", belief_id, until=times.now())
+        mark(edit.fold, "confirm", belief_id)
+        edit.write.audit("confirm", belief_id)
         return belief_id
 
 

@@ -20,14 +20,16 @@ def belief_of(ledger: Ledger, claim_id: str) -> Belief | None:
         (each.statement for each in mentions if each.statement.relation), first.statement
     )
     due = next((each.statement.due for each in mentions if each.statement.due), None)
+    confirmed = ledger.last_decision(mentions, "confirm")
+    doubt = 0 if confirmed else prod(1 - each for each in by_message.values())
     return Belief(
         id=claim_id,
         text=first.statement.text,
         dimension=first.statement.dimension,
         origin="person" if any(claim.origin == "person" for claim in mentions) else first.origin,
-        confidence=round(1 - prod(1 - each for each in by_message.values()), 2),
+        confidence=round(1.0 - doubt, 2),
         first_seen=first.at,
-        last_seen=mentions[-1].at,
+        last_seen=max(mentions[-1].at, confirmed.at) if confirmed else mentions[-1].at,
         mention_count=len(by_message),
         valid_from=_valid_from(ledger, first),
         valid_to=moment_of_change(mentions[-1], replacer) if replacer else ledger.ended_at(first),

@@ -46,6 +46,8 @@ def outcome_of(claim: Claim, candidates: Sequence[Candidate], replaced: Collecti
         # The joined belief has been weighed against this one, and saying it again adds nothing.
         if joined and each.first.order < joined.first.order and not _is_promoted(joined, claim):
             continue
+        if joined and _stand_together(joined, each):
+            continue
         if each.verdict.ruling == "replaces" and _may_end(each, claim):
             replaces.add(each.first.id)
         else:
@@ -83,6 +85,15 @@ def _is_promoted(joined: Candidate, claim: Claim) -> bool:
     if claim.origin != "person" or joined.first.origin == "person":
         return False
     return all(each.origin != "person" for each in joined.history().mentions)
+
+
+def _stand_together(one: Candidate, other: Candidate) -> bool:
+    """Whether the person kept either of them when the other had been said already."""
+    for kept, rival in ((one, other), (other, one)):
+        until = kept.history().kept_until
+        if until and rival.first.at <= until:
+            return True
+    return False
 
 
 def _is_shielded(held: Candidate, claim: Claim) -> bool:

@@ -132,9 +132,9 @@ def around(scope: Scope, message_id: str, turns: int) -> Transcript:
 
 
 def conversations(
-    scope: Scope, space: str | None, limit: int, offset: int, veil: Veil
+    scope: Scope, space: str | None, source: str | None, limit: int, offset: int, veil: Veil
 ) -> list[ConversationSummary]:
-    rows = messages.summaries(scope, space, limit, offset)
+    rows = messages.summaries(scope, space, limit, offset, source)
     titles = veil.titles(scope, [row[0] for row in rows])
     return [ConversationSummary(name, titles[name], *rest) for name, *rest in rows]
 

@@ -219,18 +219,24 @@ def outlines(scope: Scope) -> list[AnyRow]:
     return list(scope.run(query.order_by(*ORDER)))
 
 
-def beliefs_from(scope: Scope, source: str | None, tagged: Sequence[str] = ()) -> set[str]:
-    """Ids of the beliefs that have evidence from this source, in a message with these tags."""
+def beliefs_from(
+    scope: Scope, source: str | None, tagged: Sequence[str] = (), conversation: str | None = None
+) -> set[str]:
+    """Ids of the beliefs that cite a message of this source and conversation, with these tags."""
     own = (messages.c.user_id == claims.c.user_id) & (messages.c.id == claims.c.message_id)
     merged = (links.c.user_id == claims.c.user_id) & (links.c.later == claims.c.id)
     query = scope.select(claims, func.coalesce(links.c.earlier, claims.c.id)).join(messages, own)
     query = query.outerjoin(links, merged & (links.c.action == "merge"))
     if source is not None:
         query = query.where(messages.c.source == source)
+    if conversation is not None:
+        query = query.where(messages.c.conversation == conversation)
     return set(scope.run(query.where(*tags.conditions(tagged))).scalars())
 
 
-def summaries(scope: Scope, space: str | None, limit: int, offset: int) -> list[AnyRow]:
+def summaries(
+    scope: Scope, space: str | None, limit: int, offset: int, source: str | None = None
+) -> list[AnyRow]:
     """Of the conversations, the latest first. The space "" stands for the personal ones."""
     last = func.max(messages.c.at)
     columns = (func.min(messages.c.source), func.max(messages.c.space), func.count())
@@ -239,5 +245,7 @@ def summaries(scope: Scope, space: str | None, limit: int, offset: int) -> list[
     query = query.where(~messages.c.conversation.startswith(NOTES))
     if space is not None:
         query = query.where(messages.c.space == (space or None))
+    if source is not None:
+        query = query.where(messages.c.source == source)
     query = query.group_by(messages.c.conversation).order_by(last.desc(), messages.c.conversation)
     return list(scope.run(query.limit(limit).offset(offset)))
