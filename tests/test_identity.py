@@ -9,6 +9,7 @@ import pytest
 from mcp import Client
 
 from anamnesis import InvalidInput, Memory, UnreadableHistory
+from anamnesis.errors import Conflict
 from anamnesis.mcp import identity_tools
 from anamnesis.mcp.server import build_server
 from tests.helpers import day, run
@@ -253,3 +254,30 @@ def test_a_long_identity_fits_a_clients_limit_and_keeps_some_of_each_part(local)
     for text in (identity_tools.self(local), identity_tools.identity(local)):
         assert 50_000 < len(text.encode()) < 60_000
         assert all(part in text for part in ("我很善良", "Busy.", "Tests come first", "left out"))
+
+
+def test_an_edit_keeps_what_was_changed_meanwhile_or_is_refused(memory):
+    memory.identity.rewrite("anchors", base := "- one\n- two\n- three\n")
+    memory.anchor("anchors", "four")
+    memory.identity.rewrite("anchors", "- first\n- two\n- three\n- five", base=base)
+    assert memory.self().anchors == "- first\n- two\n- three\n\n- four\n- five\n"
+    with pytest.raises(Conflict):
+        memory.identity.rewrite("anchors", "- uno\n- two\n- three\n", base=base)
+    with pytest.raises(InvalidInput, match="50,000"):
+        memory.identity.rewrite("anchors", "x" * 50_001)
+    memory.identity.rewrite("anchors", " \n")
+    assert memory.self().anchors == ""
+
+
+def test_the_editor_keeps_a_draft_that_cannot_be_saved(tmp_path, file_db, local, monkeypatch):
+    local.anchor("soul", "I am terse.")
+    editor = tmp_path / "editor.py"
+    editor.write_text(
+        "import pathlib, sys, anamnesis\n"
+        f"anamnesis.Memory({file_db!r}).anchor('soul', 'I am kind.')\n"
+        "pathlib.Path(sys.argv[1]).write_text('I am bold.')\n"
+    )
+    monkeypatch.setenv("EDITOR", f"{sys.executable} {editor}")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    draft = run("identity", "edit", "soul", "--db", file_db).stderr.split("draft is in")[1].strip()
+    assert (Path(draft).read_text(), local.self().soul) == ("I am bold.", "I am kind.")

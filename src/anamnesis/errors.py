@@ -15,6 +15,10 @@ class InvalidInput(AnamnesisError):
     """An argument or a setting cannot be used. Nothing was changed."""
 
 
+class Conflict(InvalidInput):
+    """Someone else has changed the same lines since the edit began."""
+
+
 class NotFound(AnamnesisError):
     """No belief or conversation of this user has that id."""
 

@@ -1,6 +1,7 @@
 """Commands for the assistant's own identity."""
 
 import json
+from tempfile import NamedTemporaryFile
 from typing import Annotated
 
 import typer
@@ -77,13 +78,19 @@ def edit(run: Invocation, target: Annotated[str, typer.Argument(metavar=TARGET)]
     import click
 
     last = run.memory.identity.history(target, 1)
+    base = last[0].text if last else ""
     try:
-        edited = click.edit(last[0].text if last else "", extension=".md")
+        edited = click.edit(base, extension=".md")
     except click.ClickException as error:
         raise InvalidInput(f"{error.message}. Check EDITOR.") from None
-    return _said(
-        "Nothing was changed." if edited is None else run.memory.identity.rewrite(target, edited)
-    )
+    if edited is None:
+        return _said("Nothing was changed.")
+    try:
+        return _said(run.memory.identity.rewrite(target, edited, base=base))
+    except InvalidInput as error:
+        with NamedTemporaryFile("w", encoding="utf-8", suffix=".md", delete=False) as draft:
+            draft.write(edited)
+        raise InvalidInput(f"{error} Nothing was saved. Your draft is in {draft.name}") from None
 
 
 @command(settings=OWN, within=more)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from anamnesis import arguments, times
 from anamnesis.arguments import StrPath
-from anamnesis.errors import InvalidInput, NotFound
+from anamnesis.errors import Conflict, InvalidInput, NotFound
 from anamnesis.identity import concepts as rules
 from anamnesis.identity import markdown
 from anamnesis.identity.folder import Folder, read_folder, usual_folder, write_folder
+from anamnesis.identity.merging import merged
 from anamnesis.records import IdentityVersion, Portrait
 from anamnesis.store import identity
 from anamnesis.store.database import Store
@@ -19,6 +20,11 @@ from anamnesis.vocabulary import TARGETS, Target
 
 CONCEPTS_A_CALL = 200
 ANCHORS_CHARACTERS = 50_000
+_LIMITS: dict[Target, int] = {
+    "soul": arguments.CONTENT_LIMIT,
+    "self-state": arguments.CONTENT_LIMIT,
+    "anchors": ANCHORS_CHARACTERS,
+}
 
 
 class Identity:
@@ -111,14 +117,35 @@ class Identity:
             markdown.portrait([soul, state, anchors], ranked), soul, state, anchors, ranked
         )
 
-    def rewrite(self, target: str, text: str) -> str:
-        """Replaces one whole file, as editing it does."""
-        chosen, text = (
-            arguments.choice(target, "target", TARGETS),
-            arguments.text(text, "content", arguments.CONTENT_LIMIT),
+    def rewrite(self, target: str, text: str, *, base: str | None = None) -> str:
+        """Replaces one whole file, as editing it does. A blank text empties it.
+
+        `base` is the text that was edited. What others have changed since is then kept.
+        """
+        chosen = arguments.choice(target, "target", TARGETS)
+        ours = (
+            ""
+            if arguments.is_blank(text)
+            else arguments.text(text, "content", arguments.CONTENT_LIMIT)
         )
+        if not isinstance(base, str | None):
+            raise InvalidInput("The base must be text.")
         self._adopt_usual_folder()
-        self._store.write(lambda write: self._put(write, chosen, text))
+
+        def work(write: Write) -> None:
+            theirs = self._files(write).get(chosen, "")
+            joined = ours if base is None else merged(base, theirs, ours)
+            if joined is None:
+                raise Conflict(f"The same lines of the {chosen} were changed elsewhere meanwhile.")
+            # An imported file may be over the limit already, and can still be shortened.
+            if len(joined) > max(_LIMITS[chosen], len(theirs)):
+                raise InvalidInput(
+                    f"The {chosen} would have {len(joined):,} characters, "
+                    f"of {_LIMITS[chosen]:,} allowed."
+                )
+            self._put(write, chosen, joined)
+
+        self._store.write(work)
         return f"Updated {markdown.FILE_NAMES[chosen]}"
 
     def remove_anchor(self, text: str) -> str:
