@@ -6,9 +6,10 @@ from typing import Any
 import anthropic
 
 from anamnesis.errors import InvalidInput
-from anamnesis.providers.api import Ending, NoStructure, Prompt, Reply, require_whole
+from anamnesis.providers.api import Ending, NoStructure, Prompt, Reply, ToolCall, require_whole
 from anamnesis.providers.http import body_of, client_options, explained
 from anamnesis.providers.presets import Endpoint
+from anamnesis.providers.tool_calls import ToolCalls
 
 _ENDINGS: dict[str, Ending] = {
     "max_tokens": "truncated",
@@ -48,8 +49,9 @@ class AnthropicApi:
                 int(body["usage"]["output_tokens"]),
             )
 
-    def stream(self, prompt: Prompt) -> Iterator[str]:
+    def stream(self, prompt: Prompt) -> Iterator[str | ToolCall]:
         ending: Ending | None = None
+        calls = ToolCalls()
         with (
             explained(self._endpoint, anthropic),
             self._client.messages.stream(**self._request(prompt)) as events,
@@ -57,8 +59,13 @@ class AnthropicApi:
             for event in events:
                 if event.type == "message_delta" and event.delta.stop_reason:
                     ending = _ENDINGS.get(event.delta.stop_reason, "whole")
+                if event.type == "content_block_start" and event.content_block.type == "tool_use":
+                    calls.add(event.index, event.content_block.name, None)
+                if event.type == "content_block_delta" and event.delta.type == "input_json_delta":
+                    calls.add(event.index, None, event.delta.partial_json)
                 yield event.text if event.type == "text" else ""
         require_whole(ending)
+        yield from calls.whole()
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         raise InvalidInput("Anthropic has no embedding models. Choose another embedder.")
@@ -66,7 +73,12 @@ class AnthropicApi:
     def _request(self, prompt: Prompt, **output: Any) -> dict[str, Any]:
         if prompt.effort:
             output["effort"] = prompt.effort
+        tools = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
+            for tool in prompt.tools
+        ]
         return {
+            "tools": tools or anthropic.omit,
             "model": self._endpoint.model,
             "system": prompt.system,
             "messages": [{"role": role, "content": text} for role, text in prompt.turns],

@@ -11,17 +11,35 @@ Ending = Literal["whole", "truncated", "refused", "malformed"]
 
 
 @dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`arguments` is JSON as the model wrote it, and may be malformed."""
+
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
 class Prompt:
     system: str
     turns: Sequence[tuple[Role, str]]
     max_tokens: int
     schema: dict[str, Any] | None = None
     effort: Literal["low"] | None = None
+    tools: Sequence[Tool] = ()
+    """Only a stream gives the calls of them."""
 
     @property
     def size(self) -> int:
         """In bytes, which track tokens across scripts better than characters do."""
-        return len(self.system.encode()) + sum(len(text.encode()) for _, text in self.turns)
+        texts = [self.system, *(text for _, text in self.turns), *map(str, self.tools)]
+        return sum(len(text.encode()) for text in texts)
 
 
 @dataclass(frozen=True)
@@ -35,7 +53,7 @@ class Reply:
 class Api(Protocol):
     def complete(self, prompt: Prompt) -> Reply: ...
 
-    def stream(self, prompt: Prompt) -> Iterator[str]:
+    def stream(self, prompt: Prompt) -> Iterator[str | ToolCall]:
         """An event with no text gives "". Raises `BadReply` at the end unless it was whole."""
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]: ...
@@ -67,6 +85,10 @@ class NoStructure(BadReply):
 
 class NoEffort(BadReply):
     """The model cannot be told how hard to think."""
+
+
+class NoTools(BadReply):
+    """The model cannot be given tools."""
 
 
 def require_whole(ending: Ending | None) -> None:

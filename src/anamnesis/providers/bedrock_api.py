@@ -18,13 +18,16 @@ from anamnesis.providers.api import (
     Ending,
     NoEffort,
     NoStructure,
+    NoTools,
     Prompt,
     Reply,
+    ToolCall,
     TooLong,
     Unreachable,
     require_whole,
 )
 from anamnesis.providers.presets import Endpoint
+from anamnesis.providers.tool_calls import ToolCalls
 from anamnesis.text import one_line
 
 _PASSING = (
@@ -79,14 +82,20 @@ class BedrockApi:
             body["usage"]["outputTokens"],
         )
 
-    def stream(self, prompt: Prompt) -> Iterator[str]:
+    def stream(self, prompt: Prompt) -> Iterator[str | ToolCall]:
         ending: Ending | None = None
+        calls = ToolCalls()
         with self._explained():
             for event in self.client.converse_stream(**self._request(prompt))["stream"]:
                 if "messageStop" in event:
                     ending = _ENDINGS.get(event["messageStop"]["stopReason"], "whole")
-                yield event.get("contentBlockDelta", {}).get("delta", {}).get("text", "")
+                block = event.get("contentBlockStart") or event.get("contentBlockDelta") or {}
+                part = block.get("start") or block.get("delta") or {}
+                if use := part.get("toolUse"):
+                    calls.add(block["contentBlockIndex"], use.get("name"), use.get("input"))
+                yield part.get("text", "")
         require_whole(ending)
+        yield from calls.whole()
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         bodies = (json.dumps({"inputText": text, "dimensions": 256}) for text in texts)
@@ -103,6 +112,12 @@ class BedrockApi:
             "messages": [{"role": role, "content": [{"text": t}]} for role, t in prompt.turns],
             "inferenceConfig": {"maxTokens": prompt.max_tokens},
         }
+        specs = [
+            {"name": t.name, "description": t.description, "inputSchema": {"json": t.schema}}
+            for t in prompt.tools
+        ]
+        if specs:
+            request["toolConfig"] = {"tools": [{"toolSpec": each} for each in specs]}
         if prompt.effort:
             output["effort"] = prompt.effort
         if output:
@@ -122,6 +137,8 @@ class BedrockApi:
                 raise TooLong("the prompt is too long for the model") from None
             if code == "ValidationException" and "effort" in said.lower():
                 raise NoEffort("the model takes no level of effort") from None
+            if code == "ValidationException" and "support tool use" in said.lower():
+                raise NoTools("the model takes no tools") from None
             if re.search("output_?config|text_?format|schema", said, re.IGNORECASE):
                 raise NoStructure("the model takes no schema") from None
             # Other messages can quote the request's signature and its token.

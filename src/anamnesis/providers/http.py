@@ -19,6 +19,7 @@ from anamnesis.providers.api import (
     Busy,
     NoEffort,
     NoStructure,
+    NoTools,
     TooLong,
     Unreachable,
 )
@@ -119,6 +120,9 @@ def _meaning(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, s
         return ModelUnavailable(f"The key for {name} was refused ({status}). Check {variable}.")
     if status == 413 or says(r"context.(length|size|window)|(prompt|input) is too long"):
         return TooLong("the prompt is too long for the model")
+    # llama.cpp's server says this with a 500.
+    if says(r"not support (tool|function)|tool.{0,40}(not supported|requires)"):
+        return NoTools("the model takes no tools")
     if status in (408, 409, 429) or status >= 500:
         return Busy(f"the server answered {status}", wait=_wait(headers), is_limit=status == 429)
     if says("effort"):

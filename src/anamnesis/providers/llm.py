@@ -19,8 +19,10 @@ from anamnesis.providers.api import (
     Busy,
     NoEffort,
     NoStructure,
+    NoTools,
     Prompt,
     Reply,
+    ToolCall,
     TooLong,
     Unreachable,
     require_whole,
@@ -69,6 +71,7 @@ class Llm:
         self.endpoint = endpoint
         self.thinks = endpoint.preset.thinks
         """Until the model refuses a level of effort, as those that do not think do."""
+        self._takes_tools = True
         self._has_answered = False
         self._given_up = 0
         self._not_before = 0.0
@@ -125,16 +128,23 @@ class Llm:
         except (ValueError, RecursionError):
             raise BadReply("the reply was not JSON") from None
 
-    def stream(self, prompt: Prompt) -> Iterator[str]:
+    def stream(self, prompt: Prompt) -> Iterator[str | ToolCall]:
         """Raises `BadReply`, after the pieces that came, unless the reply is whole."""
 
         # Until the first text has been passed on, a failed request can be sent again.
-        def begun(sent: Prompt) -> Iterator[str]:
+        def begun(sent: Prompt) -> Iterator[str | ToolCall]:
             pieces = filter(None, watched(self.api.stream(sent)))
             return chain([next(pieces, "")], pieces)
 
-        sendable = self._sendable(prompt)
-        yield from filter(None, self._patiently(lambda: self._thinking_little(begun, sendable)))
+        sendable = self._sendable(prompt if self._takes_tools else replace(prompt, tools=()))
+        try:
+            pieces = self._patiently(lambda: self._thinking_little(begun, sendable))
+        except NoTools:
+            if not sendable.tools:
+                raise
+            self._takes_tools = False
+            pieces = self.stream(prompt)
+        yield from filter(None, pieces)
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         return self._patiently(lambda: self.api.embed([self._hidden(text) for text in texts]))

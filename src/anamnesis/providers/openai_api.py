@@ -5,9 +5,18 @@ from typing import Any
 
 import openai
 
-from anamnesis.providers.api import Busy, Ending, NoStructure, Prompt, Reply, require_whole
+from anamnesis.providers.api import (
+    Busy,
+    Ending,
+    NoStructure,
+    Prompt,
+    Reply,
+    ToolCall,
+    require_whole,
+)
 from anamnesis.providers.http import body_of, client_options, explained
 from anamnesis.providers.presets import Endpoint
+from anamnesis.providers.tool_calls import ToolCalls
 
 
 class OpenAiApi:
@@ -44,9 +53,10 @@ class OpenAiApi:
                 int(usage.get("completion_tokens") or 0) or None,
             )
 
-    def stream(self, prompt: Prompt) -> Iterator[str]:
+    def stream(self, prompt: Prompt) -> Iterator[str | ToolCall]:
         create = self._client.chat.completions.create
         ending: Ending | None = None
+        calls = ToolCalls()
         with (
             explained(self._endpoint, openai),
             create(stream=True, **self._request(prompt)) as chunks,
@@ -54,11 +64,14 @@ class OpenAiApi:
             for chunk in chunks:
                 for choice in chunk.choices:
                     yield choice.delta.content or ""
+                    for part in choice.delta.tool_calls or ():
+                        calls.add(part.index, part.function.name, part.function.arguments)
                     if choice.delta.refusal:
                         ending = "refused"
                     elif choice.finish_reason and not ending:
                         ending = _ending(choice.finish_reason)
         require_whole(ending)
+        yield from calls.whole()
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         with explained(self._endpoint, openai):
@@ -69,7 +82,12 @@ class OpenAiApi:
 
     def _request(self, prompt: Prompt) -> dict[str, Any]:
         preset, turns = self._endpoint.preset, [("system", prompt.system), *prompt.turns]
+        functions = [
+            {"name": tool.name, "description": tool.description, "parameters": tool.schema}
+            for tool in prompt.tools
+        ]
         return {
+            "tools": [{"type": "function", "function": each} for each in functions] or openai.omit,
             "model": self._endpoint.model,
             "messages": [{"role": role, "content": text} for role, text in turns],
             preset.limit_name: prompt.max_tokens,

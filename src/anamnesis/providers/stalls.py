@@ -7,15 +7,15 @@ import threading
 from collections.abc import Iterator
 from queue import Empty, SimpleQueue
 
-from anamnesis.providers.api import BadReply
+from anamnesis.providers.api import BadReply, ToolCall
 
 STALL_SECONDS = 55
 """Under a minute, and as near it as may be: a local model loads before it says anything."""
 
 
-def watched(pieces: Iterator[str]) -> Iterator[str]:
+def watched(pieces: Iterator[str | ToolCall]) -> Iterator[str | ToolCall]:
     """An empty piece is a sign of progress too. A stall is not retried, since someone waits."""
-    arrived: SimpleQueue[str | Exception | None] = SimpleQueue()
+    arrived: SimpleQueue[str | ToolCall | Exception | None] = SimpleQueue()
     abandoned = threading.Event()
 
     def receive() -> None:
