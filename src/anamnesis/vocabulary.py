@@ -16,6 +16,9 @@ TARGETS: tuple[Target, ...] = get_args(Target)
 RULINGS: tuple[Ruling, ...] = get_args(Ruling)
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 
+DUMP_FORMAT = "anamnesis-dump"
+"""The first line of a dump gives this as its `format`."""
+
 PERSON = "user"
 """The subject of a triple that is about the person."""
 

@@ -21,7 +21,7 @@ from anamnesis.sources import (
     specstory,
 )
 from anamnesis.sources.archives import documents
-from anamnesis.sources.documents import Document
+from anamnesis.sources.documents import Document, explained
 from anamnesis.sources.items import (
     Conversation,
     Item,
@@ -33,6 +33,7 @@ from anamnesis.sources.items import (
     text_of,
 )
 from anamnesis.times import in_utc
+from anamnesis.vocabulary import DUMP_FORMAT
 
 __all__ = ["Conversation", "Document", "Utterance"]
 
@@ -52,10 +53,13 @@ def read_history(path: Path) -> Iterator[Item]:
         is_takeout |= any(each in document.name for each in ("Takeout/", "gemini_gems_data"))
         source = None
         try:
+            if document.is_expected and (kind := _other_kind(document)):
+                causes.append(f"{document.name} is {kind}.")
+                continue
             source = next((each for each in _sources() if each.recognises(document)), None)
             is_recognised |= source is not None
-            if source is None and document.is_expected and (cause := _not_json(document)):
-                causes.append(f"{document.base_name} {cause}.")
+            if source is None and document.is_expected and (cause := _why_unknown(document)):
+                causes.append(f"{document.name} {cause}.")
             for item in source.read(document) if source else ():
                 yield replace(item, saved_at=document.saved_at) if isinstance(item, Note) else item
         except UnreadableHistory as error:
@@ -70,9 +74,23 @@ def read_history(path: Path) -> Iterator[Item]:
     yield from map(Notice, errors)
 
 
-def _not_json(document: Document) -> str | None:
+_OTHER_KINDS = {b"%PDF-": "a PDF", b"\x89PNG": "an image", b"\xff\xd8\xff": "an image"}
+
+
+def _other_kind(document: Document) -> str | None:
+    """Read as text, these would pass for a damaged export."""
+    with explained(document.name), document.open() as raw:
+        start = raw.read(8)
+    return next((kind for magic, kind in _OTHER_KINDS.items() if start.startswith(magic)), None)
+
+
+def _why_unknown(document: Document) -> str | None:
     if not (first := document.opening.lstrip()[:1]):
         return "is empty"
+    if any(record.get("format") == DUMP_FORMAT for record in document.head[:1]):
+        return (
+            "is a dump. To restore it, run `anamnesis import FILE` on it alone, where the store is"
+        )
     return None if first in "[{<" else "does not begin as JSON does"
 
 

@@ -16,8 +16,8 @@ from anamnesis.store import schema
 from anamnesis.store.columns import Moment, Vector
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Scope, Write, user_id
+from anamnesis.vocabulary import DUMP_FORMAT
 
-FORMAT = "anamnesis-dump"
 VERSION = 2
 _ADDED_IN_VERSION_2: dict[str, dict[str, Any]] = {
     "users": {"epoch": 0, "unmarked": True, "holds_secrets": True},
@@ -31,7 +31,7 @@ Record = dict[str, Any]
 
 
 def is_dump(first: object) -> bool:
-    return isinstance(first, dict) and first.get("format") == FORMAT
+    return isinstance(first, dict) and first.get("format") == DUMP_FORMAT
 
 
 def write_dump(store: Store, file: TextIO, *, all_users: bool) -> int:
@@ -40,7 +40,7 @@ def write_dump(store: Store, file: TextIO, *, all_users: bool) -> int:
     def work(connection: Connection) -> int:
         file.seek(0)
         file.truncate()
-        header = {"format": FORMAT, "version": VERSION, "all_users": all_users}
+        header = {"format": DUMP_FORMAT, "version": VERSION, "all_users": all_users}
         file.write(json.dumps(header) + "\n")
         count = 0
         for table in schema.DUMPED.values():
