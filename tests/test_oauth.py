@@ -16,6 +16,7 @@ from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 
 from anamnesis import Memory
 from tests.server import client, serving
+from tests.tls import TlsProxy
 
 CALLBACK = "http://localhost:1/callback"
 
@@ -173,3 +174,40 @@ def test_discovery_gives_the_public_url_and_unsafe_redirects_are_refused(local):
         assert server["registration_endpoint"] == "https://memory.example.com/register"
         for uri in ("javascript:alert(1)", "http://example.com/"):
             assert web.post("/register", json={"redirect_uris": [uri]}).status_code == 400
+
+
+def test_the_whole_flow_behind_a_proxy_that_ends_tls(tmp_path, local, monkeypatch):
+    token = local.tokens.create().token
+    with TlsProxy(tmp_path / "own.pem") as proxy, serving(local, public_url=proxy.url) as site:
+        proxy.port = urlsplit(site.url).port
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "own.pem"))
+        app = Application(token)
+        assert "empty" in app.call(proxy.url, "get_recent_state")
+        assert app.answer["iss"] == proxy.url
+        signed_in = httpx2.post(f"{proxy.url}/sign-in", data={"token": token})
+        assert "Secure" in signed_in.headers["set-cookie"]
+
+
+def test_consent_fits_the_sign_in_and_is_never_given_for_another_user(local):
+    ana, ben = local.as_user("ana"), local.as_user("ben")
+    with serving(local) as site:
+        web = client(site)
+        web.headers.update({"Origin": site.url, "Accept": "text/html"})
+        metadata = {"redirect_uris": [CALLBACK], "token_endpoint_auth_method": "none"}
+        asking = {"response_type": "code", "code_challenge": "c" * 43}
+        asking["client_id"] = web.post("/register", json=metadata).json()["client_id"]
+        web.post("/sign-in", data={"token": ana.tokens.create(read_only=True).token})
+        shown = web.get("/authorize", params=asking, follow_redirects=True).text
+        assert "add beliefs" not in shown and "another user" in shown
+        hidden = re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', shown)
+        form = {name: html.unescape(value) for name, value in hidden}
+        assert web.post("/consent", data=form).status_code == 303
+
+        web.post("/sign-in", data={"token": ben.tokens.create().token})
+        refused = web.post("/consent", data=form)
+        assert refused.status_code == 403 and "<strong>ben</strong>" in refused.text
+        assert web.post("/consent", data=form | {"token": ana.tokens.create().token}).is_redirect
+
+        for bad in ("/consent?asked=x", "/authorize?client_id=x"):
+            answer = web.get(bad)
+            assert answer.status_code == 400 and "<h1>This link cannot be used" in answer.text

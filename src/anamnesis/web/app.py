@@ -19,7 +19,7 @@ from starlette.types import Receive, Scope, Send
 from anamnesis.errors import Forbidden
 from anamnesis.mcp.server import build_server
 from anamnesis.memory import Memory
-from anamnesis.web import asking, calls, correcting, jobs, spaces, streams, subjects
+from anamnesis.web import asking, calls, consent, correcting, jobs, spaces, streams, subjects
 from anamnesis.web.failures import EXPECTED, answer
 from anamnesis.web.guard import Guard, current_credential
 from anamnesis.web.oauth import OFFLINE, READ, WRITE, Provider
@@ -27,7 +27,12 @@ from anamnesis.web.pages import pages
 from anamnesis.web.routing import CallersMemory
 from anamnesis.web.site import Site
 
-_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_STATIC_TYPES = {
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
 
 
 def build_app(site: Site, groups: Sequence[str] = ()) -> FastAPI:
@@ -68,6 +73,7 @@ def build_app(site: Site, groups: Sequence[str] = ()) -> FastAPI:
         streams.api,
         jobs.api,
         pages,
+        consent.pages,
     ):
         app.include_router(routes)
 
@@ -84,7 +90,12 @@ def build_app(site: Site, groups: Sequence[str] = ()) -> FastAPI:
         mcp_app = mcp_apps[site.origin_of(Request(scope)) or site.origins[0]]
         if scope["path"] not in (getattr(route, "path", None) for route in mcp_app.routes):
             raise HTTPException(404, "There is no such route. /openapi.json lists them.")
-        await mcp_app(scope, receive, send)
+        if scope["path"] == "/authorize" and "text/html" in Request(scope).headers.get(
+            "accept", ""
+        ):
+            await consent.authorize_in_browser(mcp_app, scope, receive, send)
+        else:
+            await mcp_app(scope, receive, send)
 
     # Windows' registry can give these other types, and a browser then refuses the files.
     for suffix, kind in _STATIC_TYPES.items():

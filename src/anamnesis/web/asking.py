@@ -24,11 +24,13 @@ from anamnesis.records import (
     Why,
 )
 from anamnesis.vocabulary import Dimension, Role
+from anamnesis.web import listing
 from anamnesis.web.routing import ONLY_READS, CallersMemory, Flag, MaybeText, Page, Paging, router
 
 api = router("asking")
 When = Annotated[str | None, Query(description="Such as 2025-03-14, 2025-03 or 'last week'.")]
 SpaceName = Annotated[str | None, Query(description="If it is empty, only what is personal.")]
+Words = Annotated[str | None, Query(description="Each must begin a word of the belief.")]
 Filter = Annotated[str | None, Query(description="A JSON object, all of which must match.")]
 
 
@@ -54,22 +56,27 @@ def beliefs(
     latest: int | None = None,
     space: SpaceName = None,
     metadata: Filter = None,
+    conversation: str | None = None,
+    words: Words = None,
+    only: listing.State | None = None,
+    order: listing.Order = "newest",
 ) -> Page[Belief]:
     """Newest first, or with a `query` the most relevant first."""
     found = memory.beliefs(
         as_of,
         known_at,
-        include_ended,
+        include_ended or only is not None,
         query=query,
         name=name,
         dimension=dimension,
         source=source,
-        include_forgotten=include_forgotten,
+        include_forgotten=include_forgotten or only == "forgotten",
         latest=latest,
         space=space,
         metadata=_parsed(metadata),
+        conversation=conversation,
     )
-    return paging.of(found if query or latest else found[::-1])
+    return paging.of(listing.listed(found if query or latest else found[::-1], words, only, order))
 
 
 @api.get("/beliefs/{belief_id}")
@@ -88,9 +95,20 @@ def scene(memory: CallersMemory, belief_id: str, turns: int = 2) -> Scene:
 
 
 @api.get("/lineages")
-def lineages(memory: CallersMemory, paging: Paging, query: str | None = None) -> Page[list[Belief]]:
+def lineages(
+    memory: CallersMemory,
+    paging: Paging,
+    query: str | None = None,
+    known_at: When = None,
+    space: SpaceName = None,
+    words: Words = None,
+) -> Page[list[Belief]]:
     """Each belief with those that replaced it in turn. Those that have changed come first."""
-    return paging.of(memory.lineages(query))
+    found = memory.lineages(query, known_at=known_at, space=space)
+    if words:
+        matches = listing.with_words(words)
+        found = [chain for chain in found if any(map(matches, chain))]
+    return paging.of(found)
 
 
 @api.get("/search")
@@ -145,9 +163,10 @@ def triples(
     as_of: When = None,
     known_at: When = None,
     query: str | None = None,
+    space: SpaceName = None,
 ) -> Page[Triple]:
     """Most mentioned first, or most relevant to a `query`. `entity` must be at either end."""
-    found = memory.triples(as_of, known_at, query=query or None, entity=entity or None)
+    found = memory.triples(as_of, known_at, query=query or None, entity=entity or None, space=space)
     return paging.of(found if query else sorted(found, key=lambda each: -each.mention_count))
 
 
@@ -165,10 +184,11 @@ def diff(memory: CallersMemory, since: str, until: When = None) -> Diff:
 
 @api.get("/conversations")
 def conversations(
-    memory: CallersMemory, paging: Paging, space: SpaceName = None
+    memory: CallersMemory, paging: Paging, space: SpaceName = None, source: str | None = None
 ) -> Page[ConversationSummary]:
     """The latest first."""
-    return paging.of(memory.conversations(paging.reach, space=space), is_whole=False)
+    found = memory.conversations(paging.reach, space=space, source=source)
+    return paging.of(found, is_whole=False)
 
 
 @api.get("/messages/{message_id}")

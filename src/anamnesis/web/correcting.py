@@ -46,6 +46,11 @@ def restore(memory: CallersMemory, belief_id: str) -> Belief:
     return memory.restore(belief_id)
 
 
+@api.post("/beliefs/{belief_id}/confirm")
+def confirm(memory: CallersMemory, belief_id: str) -> Belief:
+    return memory.confirm(belief_id)
+
+
 @api.post("/beliefs/{belief_id}/replace")
 def replace(memory: CallersMemory, belief_id: str, by: Text) -> Belief:
     return memory.replace(belief_id, by)
@@ -63,8 +68,8 @@ def erase(
 
 
 @api.delete("/conversations/{conversation:path}")
-def erase_conversation(memory: CallersMemory, conversation: str) -> Erasure:
-    return memory.erase_conversation(conversation)
+def erase_conversation(memory: CallersMemory, conversation: str, dry_run: bool = False) -> Erasure:
+    return memory.erase_conversation(conversation, dry_run=dry_run)
 
 
 @api.delete("/users/{user:path}")
@@ -153,8 +158,11 @@ def anchor(memory: CallersMemory, target: Annotated[Target, Body()], content: Te
 
 
 @api.put("/identity/{target}")
-def rewrite_identity(memory: CallersMemory, target: Target, text: Text) -> str:
-    return memory.identity.rewrite(target, text)
+def rewrite_identity(
+    memory: CallersMemory, target: Target, text: Text, base: MaybeText = None
+) -> str:
+    """`base` is the text that was edited. Changes made since are kept, or the answer is 409."""
+    return memory.identity.rewrite(target, text, base=base)
 
 
 @api.get("/identity/history")

@@ -13,6 +13,7 @@ from anamnesis.calls import ERROR_HEADER
 from anamnesis.errors import (
     AnamnesisError,
     Cancelled,
+    Conflict,
     Forbidden,
     InvalidInput,
     NotFound,
@@ -47,7 +48,7 @@ def status_of(error: Exception) -> int:
         return 404
     if isinstance(error, Forbidden):
         return 403
-    if isinstance(error, Cancelled):
+    if isinstance(error, Cancelled | Conflict):
         return 409
     return 400 if isinstance(error, InvalidInput | UnreadableHistory) else 503
 

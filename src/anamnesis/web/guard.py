@@ -28,8 +28,9 @@ POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; frame-ancestors 'none'"
 )
+PAGE_POLICY = f"{POLICY}; form-action 'self'"
 _HEADERS = {
-    "Content-Security-Policy": f"{POLICY}; form-action 'self'",
+    "Content-Security-Policy": PAGE_POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
@@ -105,8 +106,8 @@ class Guard:
         method = request.method if request.method in _METHODS else "OTHER"
         seconds = time.perf_counter() - started
         self._seconds.labels(method, route, status).observe(seconds)
-        # The page asks for the audit every second.
-        is_poll = status == 200 and route.endswith(("/audit", "/health"))
+        # The page asks for these every second.
+        is_poll = status == 200 and route.endswith(("/audit", "/health", "/jobs"))
         _log.log(
             logging.DEBUG if is_poll else logging.INFO,
             "%s %s %d %.0f ms",

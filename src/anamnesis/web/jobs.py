@@ -1,7 +1,7 @@
 """Routes for work that outlives a request: uploads, and the jobs that store and read them."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator
 from queue import SimpleQueue
 from typing import Annotated, Any, Literal
 
@@ -54,7 +54,7 @@ async def import_history(
     return response
 
 
-def _watched(memory: Memory, job: Job) -> Iterator[Event]:
+def _watched(memory: Memory, job: Job) -> Generator[Event]:
     events: SimpleQueue[Event] = SimpleQueue()
 
     def progress(stage: str, done: int, total: int | None) -> None:
@@ -72,7 +72,7 @@ def _watched(memory: Memory, job: Job) -> Iterator[Event]:
 
     progress("indexing", 0, None)
     threading.Thread(target=watch, daemon=True).start()
-    return iter(events.get, {})
+    return (event for event in iter(events.get, {}))
 
 
 @api.get("/jobs")

@@ -1,57 +1,79 @@
-"""The three pages: the application, sign-in, and OAuth's consent."""
+"""The application's page, and signing in and out."""
 
-from dataclasses import replace
+import base64
+import hashlib
 from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
-from mcp.server.auth.provider import construct_redirect_uri
-from mcp.shared.auth import OAuthClientInformationFull
 from starlette.responses import RedirectResponse
 from starlette.templating import Jinja2Templates
 
 from anamnesis.admin.access import LIFETIMES, Credential, derived
-from anamnesis.errors import InvalidInput
-from anamnesis.text import one_line, storable
-from anamnesis.web.guard import POLICY
-from anamnesis.web.oauth import WRITE, Asked, registered
+from anamnesis.web.guard import PAGE_POLICY
 from anamnesis.web.site import site_of
 
 pages = APIRouter(include_in_schema=False)
 _templates = Jinja2Templates(Path(__file__).with_name("templates"))
 Field = Annotated[str, Form()]
-_UNKNOWN = "That token is not known. It may have been revoked."
+UNKNOWN_TOKEN = "That token is not known. It may have been revoked."
+_LIMITED = (
+    "That token is limited to some spaces, and the page shows the whole memory. "
+    "Sign in with a token that has no such limit."
+)
+_IMPORT_MAP = '{"imports": {"preact": "/static/vendor/preact/preact.mjs"}}'
+"""Preact's hooks import it by name. A map must be inline, so the policy admits it by its hash."""
+_MAP_HASH = base64.b64encode(hashlib.sha256(_IMPORT_MAP.encode()).digest()).decode()
+_POLICY = PAGE_POLICY.replace("script-src 'self'", f"script-src 'self' 'sha256-{_MAP_HASH}'")
 
 
-def _page(request: Request, name: str, status: int = 200, **values: object) -> Response:
+def page(request: Request, name: str, status: int = 200, **values: object) -> Response:
     shown = {"credential": request.scope["credential"]} | values
     return _templates.TemplateResponse(request, f"{name}.html", shown, status)
 
 
 @pages.get("/")
 def home(request: Request) -> Response:
-    llm = site_of(request).llm
-    if not request.scope["credential"]:
-        return _page(request, "sign-in")
-    return _page(request, "memory", model=llm.endpoint.name if llm else "")
+    site, credential = site_of(request), request.scope["credential"]
+    if not credential:
+        return page(request, "sign-in")
+    if credential.spaces is not None:
+        return page(request, "sign-in", 403, problem=_LIMITED)
+    memory = site.memory_of(credential)
+    session = {
+        "user": credential.user,
+        "mayWrite": not credential.read_only,
+        "model": site.llm.endpoint.name if site.llm else None,
+        "providers": memory.providers,
+        "assistant": memory.identity.assistant,
+    }
+    response = page(request, "memory", session=session, import_map=_IMPORT_MAP)
+    response.headers["Content-Security-Policy"] = _POLICY
+    return response
 
 
 @pages.get("/sign-in")
 def follow_link(request: Request, code: str = "") -> Response:
+    if not code:
+        return page(request, "sign-in")
     signer = site_of(request).keyring.spend(code, "link")
     return _signed_in(request, signer, "That link has been used, or has expired.")
 
 
 @pages.post("/sign-in")
 def sign_in(request: Request, token: Field = "") -> Response:
-    return _signed_in(request, site_of(request).keyring.find(token.strip(), "token"), _UNKNOWN)
+    signer = site_of(request).keyring.find(token.strip(), "token")
+    return _signed_in(request, signer, UNKNOWN_TOKEN)
 
 
 def _signed_in(request: Request, signer: Credential | None, problem: str) -> Response:
     site, response = site_of(request), RedirectResponse("/", 303)
     if signer is None:
         is_in = request.scope["credential"] and request.method == "GET"
-        return response if is_in else _page(request, "sign-in", 401, problem=problem)
+        return response if is_in else page(request, "sign-in", 401, problem=problem)
+    if signer.spaces is not None:
+        return page(request, "sign-in", 403, problem=_LIMITED)
+    _end_session(request)  # Once its cookie is replaced, signing out could not reach it.
     response.set_cookie(
         site.cookie,
         site.keyring.issue(derived(signer, "browser")),
@@ -64,64 +86,12 @@ def _signed_in(request: Request, signer: Credential | None, problem: str) -> Res
 
 @pages.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    site, response = site_of(request), RedirectResponse("/", 303)
+    _end_session(request)
+    response = RedirectResponse("/", 303)
+    response.delete_cookie(site_of(request).cookie)
+    return response
+
+
+def _end_session(request: Request) -> None:
     if (credential := request.scope["credential"]) and credential.kind == "browser":
-        site.keyring.revoke(credential)
-    response.delete_cookie(site.cookie)
-    return response
-
-
-def _checked(request: Request, text: str) -> tuple[Asked, OAuthClientInformationFull]:
-    try:
-        asked = Asked.model_validate_json(storable(text))
-    except ValueError:
-        raise InvalidInput("This request for consent is malformed. Connect again.") from None
-    client = registered(site_of(request).keyring, asked.client_id)
-    if not client or not client.may_return_to(asked.params.redirect_uri):
-        raise InvalidInput("This request for consent names no registered client. Connect again.")
-    return asked, client
-
-
-@pages.get("/consent")
-def consent(request: Request, asked: str = "") -> Response:
-    return _consent_page(request, asked)
-
-
-def _consent_page(request: Request, text: str, problem: str = "") -> Response:
-    asked, client = _checked(request, text)
-    uri = asked.params.redirect_uri
-    response = _page(
-        request,
-        "consent",
-        401 if problem else 200,
-        asked=text,
-        client=one_line(client.client_name or "An application", 60),
-        destination=uri.host if uri.scheme.startswith("http") else f"{uri.scheme}:",
-        writes=WRITE in (asked.params.scopes or [WRITE]),
-        problem=problem,
-    )
-    # Browsers apply `form-action` to the redirect that follows, which leads to the client.
-    response.headers["Content-Security-Policy"] = POLICY
-    return response
-
-
-@pages.post("/consent")
-def decide(
-    request: Request, asked: Field = "", token: Field = "", decision: Field = "allow"
-) -> Response:
-    keyring, (checked, client) = site_of(request).keyring, _checked(request, asked)
-    params, answer = checked.params, {"error": "access_denied"}
-    if decision in ("allow", "read"):
-        signer = keyring.find(token.strip(), "token") if token else request.scope["credential"]
-        if not signer:
-            return _consent_page(request, asked, _UNKNOWN)
-        name = one_line(client.client_name or "OAuth client", 60)
-        code = derived(signer, "code", name, checked.model_dump_json())
-        if decision == "read" or WRITE not in (params.scopes or [WRITE]):
-            code = replace(code, read_only=True)
-        keyring.keep_client(checked.client_id)
-        answer = {"code": keyring.issue(code)}
-    answer["iss"] = str(site_of(request).origin_of(request))
-    return RedirectResponse(
-        construct_redirect_uri(str(params.redirect_uri), state=params.state, **answer), 303
-    )
+        site_of(request).keyring.revoke(credential)

@@ -27,8 +27,8 @@ def merge_spaces(memory: CallersMemory, space: Text, into: Text) -> None:
 
 
 @api.delete("/spaces")
-def erase_space(memory: CallersMemory, space: str) -> Erasure:
-    return memory.erase_space(space)
+def erase_space(memory: CallersMemory, space: str, dry_run: bool = False) -> Erasure:
+    return memory.erase_space(space, dry_run=dry_run)
 
 
 @api.post("/beliefs/{belief_id}/move")

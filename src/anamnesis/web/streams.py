@@ -1,15 +1,19 @@
 """Routes that take or give more than one JSON value: chat and downloads."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
+import anyio
 from fastapi import Body, Request
 from fastapi.encoders import jsonable_encoder
 from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from anamnesis import ids
 from anamnesis.chat import Agent, ChatTurn
@@ -27,19 +31,36 @@ Text = Annotated[str, Body()]
 Conversation = Annotated[str | None, Body(description="Leave it out to begin one.")]
 
 
-def json_lines(events: Iterator[dict[str, Any]]) -> StreamingResponse:
-    def encoded() -> Iterator[str]:
+class _Lines(StreamingResponse):
+    """Closes its source if the caller leaves, which Starlette leaves to the garbage collector."""
+
+    def __init__(self, lines: Generator[str]) -> None:
+        super().__init__(lines, media_type=LINES)
+        self._lines = lines
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            yield from (json.dumps(jsonable_encoder(each)) + "\n" for each in events)
+            await super().__call__(scope, receive, send)
+        finally:
+            with anyio.CancelScope(shield=True):
+                await run_in_threadpool(self._lines.close)
+
+
+def json_lines(events: Generator[dict[str, Any]]) -> StreamingResponse:
+    def encoded() -> Generator[str]:
+        try:
+            with closing(events):
+                for event in events:
+                    yield json.dumps(jsonable_encoder(event)) + "\n"
         except AnamnesisError as error:
             yield json.dumps(body_of(status_of(error), str(error))) + "\n"
 
-    return StreamingResponse(encoded(), media_type=LINES)
+    return _Lines(encoded())
 
 
 def _turn(
     request: Request, memory: Memory, text: str, name: str | None
-) -> Iterator[str | ChatTurn]:
+) -> Generator[str | ChatTurn]:
     return Agent(memory, site_of(request).llm).turn(text, name or f"chat-{ids.fresh()}")
 
 
@@ -57,8 +78,13 @@ def chat_stream(
     request: Request, memory: CallersMemory, text: Text, conversation: Conversation = None
 ) -> StreamingResponse:
     """JSON Lines: `{"text"}` for each piece of the reply, then `{"turn"}` or `{"error"}`."""
-    pieces = _turn(request, memory, text, conversation)
-    return json_lines({"text" if isinstance(each, str) else "turn": each} for each in pieces)
+    return json_lines(_events(_turn(request, memory, text, conversation)))
+
+
+def _events(pieces: Generator[str | ChatTurn]) -> Generator[dict[str, Any]]:
+    with closing(pieces):
+        for piece in pieces:
+            yield {"text" if isinstance(piece, str) else "turn": piece}
 
 
 @api.post("/demo")
