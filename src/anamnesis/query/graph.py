@@ -44,8 +44,10 @@ class _Entities:
     def __init__(self, found: Iterable[Belief]) -> None:
         self._spelling: dict[Entity, str] = {}
         roles: dict[Entity, set[Entity]] = defaultdict(set)
-        for words in (words for belief in found for words in _names(belief)):
-            name, key = entity_name(words), _entity(words)
+        self._keys: dict[str, Entity] = {}
+        for words in dict.fromkeys(words for belief in found for words in _names(belief)):
+            name = entity_name(words)
+            key = self._keys[words] = tuple(terms(name.lower()))
             if key not in self._spelling or (self._spelling[key].islower() and not name.islower()):
                 self._spelling[key] = name
             if _ROLE_AND_NAME.fullmatch(words):
@@ -53,7 +55,9 @@ class _Entities:
         self._aliases = {role: min(named) for role, named in roles.items() if len(named) == 1}
 
     def name(self, words: str) -> str:
-        key = _entity(words)
+        if words not in self._keys:
+            self._keys[words] = _entity(words)
+        key = self._keys[words]
         return self._spelling.get(self._aliases.get(key, key), words)
 
 
