@@ -123,6 +123,14 @@ def submit(page, label, text):
     page.keyboard.press("Enter")
 
 
+def drop(page, path):
+    box, chromium = page.locator(".drop").bounding_box(), page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        place = {"x": box["x"] + 20, "y": box["y"] + 20}
+        chromium.send("Input.dispatchDragEvent", {"type": kind, "data": data} | place)
+
+
 def shows(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
 
@@ -260,20 +268,18 @@ def test_a_long_list_says_so_and_stays_open_after_a_change(visit, empty):
 
 def test_review_keeps_what_is_shown_as_later_and_confirms_one_belief(visit, empty):
     empty.remember("I'm training for a marathon", "2021-01-01")
-    empty.remember("I live in Porto", "2024-01-01")
-    empty.remember("I'm moving to Lyon next month", "2024-06-01")
-    assert empty.remember("I live in Porto", origin="assistant").mention_count == 2
+    empty.remember("I work at Acme", "2024-01-01")
+    empty.remember("I start at Globex next week", "2024-06-01")
+    assert empty.remember("I work at Acme", origin="assistant").mention_count == 2
     page = visit(empty)
     page.get_by_role("link", name="Settle them").click()
-    expect(page.locator(".dispute").first).to_contain_text(
-        re.compile("Earlier.*Lyon.*Later.*Porto")
-    )
-    button(page, "Only the later").first.click()
+    expect(page.locator(".dispute")).to_contain_text(re.compile("Earlier.*Globex.*Later.*Acme"))
+    button(page, "Only the later").click()
     expect(page.locator(".dispute")).to_have_count(0)
-    assert empty.beliefs(name="Porto") and not empty.beliefs(name="Lyon")
+    assert empty.beliefs(name="Acme") and not empty.beliefs(name="Globex")
     button(page, "Undo").click()
     shows(page, "Undone")
-    assert empty.beliefs(name="Porto") and empty.beliefs(name="Lyon")
+    assert empty.beliefs(name="Acme") and empty.beliefs(name="Globex")
 
     others = [each for each in empty.beliefs() if "marathon" not in each.text]
     button(row(page, "marathon"), "Still true").click()
@@ -347,7 +353,7 @@ def test_a_failure_is_told_plainly_and_a_retry_stores_once(visit, empty):
     page = visit(empty, "beliefs")
     shows(page, "Nothing is remembered yet")
     page.route("**/api/v1/beliefs", lambda route: route.abort(), times=1)
-    submit(page, "Something true about you", f"I like {MARKUP}")
+    submit(page, "A fact about you", f"I like {MARKUP}")
     expect(page.get_by_role("alert")).to_contain_text("The server did not answer")
     button(page, "Dismiss").click()
     expect(page.get_by_role("alert")).to_have_count(0)
@@ -367,7 +373,7 @@ def test_a_tab_acts_only_for_its_user_and_no_session_outlives_a_sign_out(visit, 
     limited = sign_in(page, site, other.tokens.create(spaces=["acme/shop"]))
     assert limited.status == 403 and "limited to some spaces" in limited.text()
     sign_in(page, site, other.tokens.create())
-    submit(page, "Something true about you", "I keep bees")
+    submit(page, "A fact about you", "I keep bees")
     shows(page, f"no longer signed in as {filled.user}")
     assert other.beliefs() == filled.beliefs(name="bees") == []
 
@@ -397,8 +403,10 @@ def test_each_file_gets_its_own_report_which_outlives_a_reload(tmp_path, visit, 
     (pdf := tmp_path / "cv.pdf").write_bytes(b"%PDF-1.4\n\xe2\xe3\xcf")
     (notes := tmp_path / "notes.txt").write_text("Hello")
     page = visit(empty, "import")
-    page.get_by_label("Choose a folder").set_input_files(folder.parent)
+    drop(page, folder.parent)
     expect(page.locator(".job", has_text="export")).to_contain_text("Stored 1 new message")
+    page.get_by_label("Choose a folder").set_input_files(folder.parent)
+    expect(page.locator(".job", has_text="export").first).to_contain_text("Stored 0 new")
     page.get_by_label("Choose files").set_input_files([pdf, notes, site.dump, history])
     page.get_by_label("Choose files").set_input_files(history)
     expect(page.locator(".job:has(.quiet)", has_text="chats.jsonl")).to_have_count(2)

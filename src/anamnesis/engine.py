@@ -114,13 +114,11 @@ class Engine:
             return self.providers.embedder_name(name)
         return arguments.choice(name, "embedder", [*EMBEDDERS, "PROVIDER:MODEL"])
 
-    def provider_names(self, store: Store) -> list[str]:
-        llms = (self.providers.reader, self.providers.judge)
-        names = [llm.endpoint.name for llm in llms if llm]
-        in_use = store.read(lambda scope: scope.counters.embedder)
-        if ":" in (embedder := in_use or self.chosen_embedder(store.user) or ""):
-            names.append(embedder)
-        return list(dict.fromkeys(names))
+    @property
+    def llm_names(self) -> list[str]:
+        """Of the reader and the judge, unless they are local."""
+        named = (self.settings.reader, self.settings.judge)
+        return [name for name in named if name and name != "local"]
 
     def chosen_embedder(self, user: str) -> str | None:
         return self._reindexed.get(user, self._embedder)

@@ -151,11 +151,6 @@ class Memory:
     def identity(self) -> Identity:
         return Identity(self._store, arguments.text(self._engine.settings.assistant, "assistant"))
 
-    @property
-    def providers(self) -> list[str]:
-        """The providers' models that are sent what is added. Empty if all stays on this machine."""
-        return self._engine.provider_names(self._store)
-
     # Adding
 
     def import_history(
@@ -562,7 +557,8 @@ class Memory:
 
         held = self.beliefs(include_ended=True, include_forgotten=True)
         chosen = self._engine.chosen_embedder(self.user)
-        return self._store.read(lambda scope: summary.stats(scope, held, chosen))
+        llms = self._engine.llm_names
+        return self._store.read(lambda scope: summary.stats(scope, held, chosen, llms))
 
     def users(self, limit: int = 50, offset: int = 0) -> list[str]:
         """The names of all who have a memory in this store, in order."""

@@ -307,7 +307,10 @@ class Erasure:
 
 @dataclass(frozen=True)
 class Stats:
-    """`outdated` counts the messages that only an older local reader has read."""
+    """`outdated` counts the messages that only an older local reader has read.
+
+    `providers` are the models that are sent what is added. It is empty if all of them are local.
+    """
 
     conversations: int
     messages: int
@@ -321,6 +324,7 @@ class Stats:
     last_message: datetime | None
     embedder: str
     outdated: int = 0
+    providers: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ class Toolbox:
         self._callers: dict[str, TypeAdapter[str]] = {}
         for function, annotations in group.bound(lambda _: memory, _Failed):
             if annotations.read_only_hint:
-                caller: TypeAdapter[str] = TypeAdapter(function)
+                # Given a function, it checks the arguments and makes the call.
+                caller: TypeAdapter[str] = TypeAdapter(function)  # type: ignore[arg-type]
                 self._callers[function.__name__] = caller
                 self.tools.append(
                     Tool(function.__name__, function.__doc__ or "", caller.json_schema())

@@ -11,11 +11,13 @@ from anamnesis.store.scope import Scope
 from anamnesis.vocabulary import DIMENSIONS
 
 
-def stats(scope: Scope, held: Sequence[Belief], embedder: str | None) -> Stats:
+def stats(scope: Scope, held: Sequence[Belief], chosen: str | None, llms: Sequence[str]) -> Stats:
     visible = [belief for belief in held if not belief.forgotten]
     current = [belief for belief in visible if belief.valid_to is None]
     by_dimension = Counter(belief.dimension for belief in current)
     conversations, count, first, last = messages.extent(scope)
+    embedder = scope.counters.embedder or chosen or DEFAULT_EMBEDDER
+    providers = [*llms, embedder] if ":" in embedder else llms
     return Stats(
         conversations=conversations,
         messages=count,
@@ -27,6 +29,7 @@ def stats(scope: Scope, held: Sequence[Belief], embedder: str | None) -> Stats:
         dimensions={name: by_dimension[name] for name in DIMENSIONS},
         first_message=first,
         last_message=last,
-        embedder=scope.counters.embedder or embedder or DEFAULT_EMBEDDER,
+        embedder=embedder,
         outdated=count_outdated(scope),
+        providers=list(dict.fromkeys(providers)),
     )

@@ -39,13 +39,11 @@ def home(request: Request) -> Response:
         return page(request, "sign-in")
     if credential.spaces is not None:
         return page(request, "sign-in", 403, problem=_LIMITED)
-    memory = site.memory_of(credential)
     session = {
         "user": credential.user,
         "mayWrite": not credential.read_only,
         "model": site.llm.endpoint.name if site.llm else None,
-        "providers": memory.providers,
-        "assistant": memory.identity.assistant,
+        "assistant": site.memory_of(credential).identity.assistant,
     }
     response = page(request, "memory", session=session, import_map=_IMPORT_MAP)
     response.headers["Content-Security-Policy"] = _POLICY

@@ -61,7 +61,7 @@ export function BeliefList() {
       <${AddressChoice} name="only" label="State" options=${STATES} />
       <${AddressChoice} name="dimension" label="Kind" options=${KINDS} />
       <${AddressChoice} name="order" label="Order" options=${ORDERS} />
-      <${Ask} draft="remember" label="Something true about you" button="Remember" work=${add} />
+      <${Ask} draft="remember" label="A fact about you" button="Remember" work=${add} />
     </div>
     <${Keys} />
     <${Loaded} from=${list}>${found}<//>

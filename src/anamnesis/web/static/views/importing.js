@@ -1,8 +1,7 @@
 import { act } from "../lib/acting.js";
 import { droppedFiles, packed } from "../lib/folders.js";
-import { useList, useLive } from "../lib/loading.js";
+import { useGet, useList, useLive } from "../lib/loading.js";
 import { html, useState } from "../lib/preact.js";
-import { session } from "../lib/shared.js";
 import { dismiss, sendFiles, uploads } from "../lib/uploads.js";
 import { Heading, Loaded, MoreOf, Section } from "../parts/basics.js";
 import { Job, latestJobs } from "../parts/jobs.js";
@@ -28,8 +27,11 @@ function chooseFolder({ target }) {
   target.value = "";
 }
 
-function DropZone() {
+function DropZone({ providers }) {
   const [isOver, setOver] = useState(false);
+  const reading = providers.length
+    ? `The messages in it are sent to ${providers.join(" and ")}.`
+    : "It is read on this server, and nothing is sent elsewhere.";
 
   function onDrag(event) {
     event.preventDefault();
@@ -44,6 +46,7 @@ function DropZone() {
   return html`<div class="card empty drop ${isOver ? "over" : ""}" onDragOver=${onDrag} onDragLeave=${onDrag} onDrop=${onDrop}>
     <strong>Drop an export here</strong>
     <p>The ZIP as you downloaded it, or its folder. A newer export adds only what is new.</p>
+    <p>${reading}</p>
     <div class="row">
       <label class="button primary">Choose files<input type="file" multiple onChange=${chooseFiles} /></label>
       <label class="button">Choose a folder<input type="file" webkitdirectory onChange=${chooseFolder} /></label>
@@ -64,12 +67,9 @@ function Upload({ id, file, sent, problem }) {
 export function Importing() {
   const jobs = useList("jobs", {}, PAGE);
   useLive(latestJobs);
-  const reading = session.providers.length
-    ? `The messages in the file are sent to ${session.providers.join(" and ")}.`
-    : "The file is read on this server, and nothing is sent elsewhere.";
   return html`
-    <${Heading} name="Import">${reading} The server's copy is deleted once it is stored.<//>
-    <${DropZone} />
+    <${Heading} name="Import">Bring in your history with an assistant. The server deletes the file once it is stored.<//>
+    <${Loaded} from=${useGet("stats")}>${({ providers }) => html`<${DropZone} providers=${providers} />`}<//>
     ${uploads.use().map((upload) => html`<${Upload} key=${upload.id} ...${upload} />`)}
     <${Loaded} from=${jobs}>
       ${({ items }) => html`

@@ -14,7 +14,13 @@ const PAGE = 10;
 async function sidesOf(doubted) {
   const rival = await get(`beliefs/${doubted.disputed_by[0]}`);
   const isRivalLater = new Date(rival.last_seen) >= new Date(doubted.last_seen);
-  return isRivalLater ? { doubted, earlier: doubted, later: rival } : { doubted, earlier: rival, later: doubted };
+  return isRivalLater ? { earlier: doubted, later: rival } : { earlier: rival, later: doubted };
+}
+
+// Two beliefs that each dispute the other are one question.
+function distinct(disputed) {
+  const pairOf = (belief) => [belief.id, belief.disputed_by[0]].sort().join();
+  return [...new Map(disputed.map((belief) => [pairOf(belief), belief])).values()];
 }
 
 function Side({ name, belief }) {
@@ -24,9 +30,12 @@ function Side({ name, belief }) {
   </div>`;
 }
 
-function Dispute({ doubted, earlier, later }) {
+function Dispute({ earlier, later }) {
   async function keepBoth() {
-    await decide(doubted, "restore");
+    for (const belief of [earlier, later]) {
+      const other = belief === earlier ? later : earlier;
+      if (belief.disputed_by.includes(other.id)) await decide(belief, "restore");
+    }
     return { text: "Both are kept as true." };
   }
 
@@ -57,7 +66,8 @@ export function Review() {
   const [disputesShown, showMoreDisputes] = useShown(PAGE);
   const [staleShown, showMoreStale] = useShown(PAGE);
   const pending = useLoad(async () => {
-    const { disputed, stale } = await get("review", { limit: staleShown + 1 });
+    const review = await get("review", { limit: staleShown + 1 });
+    const [disputed, stale] = [distinct(review.disputed), review.stale];
     const disputes = await Promise.all(disputed.slice(0, disputesShown).map(sidesOf));
     return { disputes, total: disputed.length, stale: stale.slice(0, staleShown), hasMore: stale.length > staleShown };
   }, [disputesShown, staleShown]);
@@ -67,7 +77,7 @@ export function Review() {
     <${Loaded} from=${pending}>
       ${({ disputes, total, stale, hasMore }) => html`
         <${Section} name=${`Disputed · ${number(total)}`} when=${total}>
-          ${disputes.map((sides) => html`<${Dispute} key=${sides.doubted.id} ...${sides} />`)}
+          ${disputes.map((sides) => html`<${Dispute} key=${sides.earlier.id + sides.later.id} ...${sides} />`)}
           <${More} shown=${disputes.length} total=${total} onMore=${showMoreDisputes} />
         <//>
         <${Section} name="Not mentioned for a long time" when=${stale.length}>
