@@ -114,6 +114,12 @@ class Engine:
             return self.providers.embedder_name(name)
         return arguments.choice(name, "embedder", [*EMBEDDERS, "PROVIDER:MODEL"])
 
+    @property
+    def llm_names(self) -> list[str]:
+        """Of the reader and the judge, unless they are local."""
+        named = (self.settings.reader, self.settings.judge)
+        return [name for name in named if name and name != "local"]
+
     def chosen_embedder(self, user: str) -> str | None:
         return self._reindexed.get(user, self._embedder)
 
