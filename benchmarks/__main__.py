@@ -26,6 +26,7 @@ NAMES = (
     "sources",
     "identity",
     "upkeep",
+    "api",
     "web",
     "cluster",
 )

@@ -37,7 +37,7 @@ class Caller:
 
 
 @contextmanager
-def _server(db: Path | str, log: Path, *options: str) -> Iterator[httpx2.URL]:
+def server(db: Path | str, log: Path, *options: str) -> Iterator[httpx2.URL]:
     """Yields its sign-in link."""
     with log.open("w") as file:
         command = [*COMMAND, "serve", "--http", "--port", "0", "--db", db, *options]
@@ -107,7 +107,7 @@ def _views(link: httpx2.URL) -> None:
 def _one_user(folder: Path, requests: list[str], said: list[str]) -> None:
     with (
         filled(db := folder / "memory.db", statements()[:10_000]) as memory,
-        _server(db, folder / "server.log") as link,
+        server(db, folder / "server.log") as link,
     ):
         _views(link)
         callers = [Caller(memory, memory.tokens.create().token)]
@@ -124,7 +124,7 @@ def _cluster(db: str, folder: Path, requests: list[str], said: list[str]) -> Non
             callers.append(Caller(user, user.tokens.create().token))
         sql(db, "UPDATE jobs SET due_at = due_at + interval '1 day'")  # Upkeep is not measured.
         links = [
-            running.enter_context(_server(db, folder / f"{name}.log", "--no-worker"))
+            running.enter_context(server(db, folder / f"{name}.log", "--no-worker"))
             for name in "ab"
         ]
         worker = running.enter_context(subprocess.Popen([*COMMAND, "worker", "--db", db]))

@@ -28,7 +28,7 @@ def reply(
     """What a tool gives joins the records, so no provider's own form of a result is needed."""
     from anamnesis.chat.tools import Toolbox  # The MCP library is slow to import.
 
-    toolbox, soul = Toolbox(memory), memory.self().soul[:SOUL_CHARACTERS]
+    toolbox, soul = Toolbox(memory), memory.self(masked=True).soul[:SOUL_CHARACTERS]
     system = display.joined(_SYSTEM.format(today=display.day(times.now())), soul, recalled)
     turns = [(each.role, each.text) for each in earlier if each.text]
     made: list[ToolCall] = []
