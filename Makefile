@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint explore fuzz soak bench drill train
+.PHONY: demo test test-slow lint explore fuzz soak bench drill train
 
 # The long runs take a new seed each time, and print it so that a failure can be repeated.
 SEED := $(shell date +%s)
@@ -10,7 +10,10 @@ demo: .venv/installed
 	$(BIN)/anamnesis demo
 
 test: .venv/installed-dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+
+test-slow: .venv/installed-dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

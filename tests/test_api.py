@@ -203,6 +203,7 @@ def test_tools_take_absent_arguments_and_serve_deep_research(local):
 
 
 @pytest.mark.parametrize("name", ["chatbot.py", "langchain_agent.py"])
+@pytest.mark.slow
 def test_the_examples_run_with_no_key(name):
     printed = subprocess.check_output([sys.executable, EXAMPLES / name], text=True)
     assert printed.count("allergic to peanuts") == 1

@@ -39,6 +39,7 @@ def test_an_import_ends_with_counts_beliefs_and_the_next_command(file_db):
     assert "Said:" in run(*done.stdout.split("`")[1].split()[1:]).stdout
 
 
+@pytest.mark.slow
 def test_progress_is_shown_on_a_terminal(file_db):
     terminal, stderr = pty.openpty()
     command = [*COMMAND, "import", EXAMPLE, "--json", "--db", file_db]

@@ -27,6 +27,8 @@ from anamnesis.store.scope import Scope
 from tests.helpers import engine, is_cockroach, run, sql
 from tests.provider import Says
 
+pytestmark = pytest.mark.slow
+
 DEPLOY = Path(__file__).parent.parent / "deploy"
 COCKROACH = make_url("cockroachdb+psycopg://").get_dialect()()
 NEWEST_BACKUPS = "/c1/backups?pagination.sort_order=DESC"

@@ -194,6 +194,14 @@ def test_a_secret_is_blanked(form):
     assert "Plum" not in text and count == 1
 
 
+@pytest.mark.parametrize("form", ["DB_PASSWORD={}", "my password is {}"])
+@pytest.mark.parametrize(
+    "secret", ["supersecret", "John.Smith1984", "$uper5ecret", "Tr0ub4dor&3xyz"]
+)
+def test_a_password_may_look_like_anything(form, secret):
+    assert without_secrets(form.format(secret))[0] == form.format("[redacted]")
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -202,6 +210,12 @@ def test_a_secret_is_blanked(form):
         "def login(password: str, max_tokens=4096)",
         "Revert 1cdfa7b17410e00cddbb7a4347336af2c6f80ee0",
         "API_KEY=${API_KEY}",
+        "Please pin to 18.2.0, and change the token to uint256",
+        "The password is part of the connection string",
+        "SORT_KEY=created_at",
+        "tests pass: 42",
+        "Move the login form into UserProfileCard2024",
+        "mysql -u root -p shop_db",
     ],
 )
 def test_talk_of_secrets_is_kept(text):
@@ -242,3 +256,29 @@ def test_what_someone_keeps_asking_about_becomes_a_belief(tmp_path, local):
     (habit,) = local.beliefs()
     assert (habit.text, habit.origin) == ("Often asks about sourdough", "system")
     assert habit.mention_count >= 6 and local.consolidate().habits == []
+
+
+def test_a_subject_takes_nothing_that_only_resembles_it(local):
+    for text in ("My friend Mario is diabetic", "My brother Will is a chef", "I like running"):
+        local.remember(text)
+    plain = "It will rain. You should run the tests. The fix does not work."
+    local.add_message(plain, "assistant", "other", metadata={"about": "Will", "n": 1})
+    assert local.about("Maria").beliefs == []
+    local.forget(local.beliefs(name="running")[0].id)
+    for subject in ("my brother", "my work"):
+        local.erase_about(subject)
+    assert texts(local.conversation("other").messages) == [plain]
+    assert texts(local.beliefs()) == ["My friend Mario is diabetic"]
+
+
+def test_a_reply_that_says_it_back_goes_too(db, memory):
+    turns = [
+        {"role": "user", "content": "My ex Dana had an affair with a dentist."},
+        {"role": "assistant", "content": "I'm sorry she had an affair. Try a long walk."},
+    ]
+    memory.add(turns, metadata={"topic": "Dana", "auth": "password=Hunter2xyz9"})
+    memory.forget_about("my ex")
+    assert not any(word in str(memory.conversation("default")) for word in ("affair", "Dana"))
+    memory.erase_about("my ex")
+    stored = everything_stored(db)
+    assert b"long walk" in stored and not any(w in stored for w in (b"affair", b"dana", b"hunter2"))

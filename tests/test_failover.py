@@ -13,6 +13,8 @@ from anamnesis import Memory, OutcomeUnknown, StoreError
 from drill.proxy import Proxy, free_port
 from tests.helpers import sql, texts
 
+pytestmark = pytest.mark.slow
+
 OTHERS = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
 
 

@@ -182,6 +182,7 @@ def test_the_commands_print_what_scripts_expect_and_load_no_model(file_db, monke
     assert not any(each in done.stderr for each in ("onnxruntime", " mcp", "openai"))
 
 
+@pytest.mark.slow
 def test_fifty_processes_lose_no_observation(file_db):
     def reflect(number):
         return run("reflect", json.dumps({"concepts": saw("care", str(number))}), "--db", file_db)
@@ -211,6 +212,7 @@ def test_the_identity_tools_can_be_served_alone(local):
     )
 
 
+@pytest.mark.slow
 def test_the_langchain_example_runs():
     example = Path(__file__).parent.parent / "examples" / "langchain_memory.py"
     printed = subprocess.check_output([sys.executable, example], text=True)

@@ -136,6 +136,7 @@ def test_a_long_job_gives_way_to_another_users_and_its_counts_add_up(tmp_path, m
     assert (first.report.read, first.report.new_beliefs, first.report.unread) == (12, 1, 0)
 
 
+@pytest.mark.slow
 def test_a_killed_workers_job_is_finished_by_another(tmp_path, db, memory):
     job = memory.jobs.start("import", history(tmp_path, 130))
     with subprocess.Popen([*COMMAND, "worker", "--db", db], stderr=subprocess.DEVNULL) as worker:

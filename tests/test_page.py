@@ -19,6 +19,8 @@ from tests.provider import Says, Streams, claim, finding
 from tests.server import client, serving
 from tests.test_chat import CUT, chunk
 
+pytestmark = pytest.mark.slow
+
 VIEWS = (
     "Home", "Beliefs", "Review", "Timeline", "Graph", "People", "Spaces", "Conversations", "Recall",
     "Chat", "Identity", "Import",

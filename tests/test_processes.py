@@ -185,6 +185,8 @@ import sys
 from anamnesis import Memory
 from anamnesis.models.encoder import checkpoint
 
+pytestmark = pytest.mark.slow
+
 with Memory(sys.argv[1]) as memory:
     assert memory.search("bees") and memory.recall("What do I keep as a hobby?").beliefs
 heavy = {"alembic", "mcp", "torch", "huggingface_hub.file_download"} & sys.modules.keys()

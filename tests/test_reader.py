@@ -178,6 +178,7 @@ def test_erasing_a_name_takes_the_beliefs_that_repeat_it(memory, db):
     assert memory.doctor() == []
 
 
+@pytest.mark.slow
 def test_a_very_long_message_is_read_up_to_a_stated_limit(local, tmp_path):
     log = "INFO step done in 4 ms\n" * 2_500
     long = f"I'm a nurse in Leeds. Why does this job fail?\n{log}I play the oboe."

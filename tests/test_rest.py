@@ -195,6 +195,7 @@ def test_the_command_prints_a_link_that_works_once(file_db):
             server.terminate()
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(tmp_path, local):
     local.remember("I keep bees")
     with serving(local, per_user="9999 per second") as site:

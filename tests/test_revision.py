@@ -222,6 +222,7 @@ LIFE = [
 ]
 
 
+@pytest.mark.slow
 def test_any_order_and_any_parts_give_the_same_beliefs(tmp_path, db):
     with Memory(db, user="whole") as whole:
         whole.import_history(write_lines(tmp_path / "all.jsonl", LIFE))

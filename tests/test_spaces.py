@@ -144,8 +144,26 @@ def test_a_hand_off_reports_the_session_and_goes_with_it(tmp_path, db, memory):
     (report,) = (hit.message for hit in memory.search("cart.py") if hit.message.source == "handoff")
     assert (report.origin, report.text.endswith("The docs are next.")) == ("assistant", True)
     assert "## Rules" in run("brief", "--markdown", "--db", db, cwd=folder).stdout
+    memory.erase_about("Write the docs")
+    (tmp_path / "grown.jsonl").write_text(jsonl(*session(folder), closing, closing | {"uuid": "6"}))
+    memory.import_history(tmp_path / "grown.jsonl")
+    assert b"write the docs" not in everything_stored(db)
+    with pytest.raises(NotFound):
+        memory.erase_space("shop")
     memory.erase_conversation("s1")
     assert b"cart.py" not in everything_stored(db)
+
+
+def test_a_brief_keeps_confidences(local):
+    said = (
+        "I was diagnosed with bipolar disorder last year. Please add a refund button to the cart."
+    )
+    local.add(
+        [{"role": "user", "content": said}, {"role": "assistant", "content": "Done."}], space="shop"
+    )
+    local.remember("I'm secretly interviewing at Stripe and my boss must not know", space="shop")
+    brief = local.brief("shop").markdown
+    assert "refund button" in brief and "bipolar" not in brief and "Stripe" not in brief
 
 
 def test_a_choice_cites_the_option_that_it_picks(local):

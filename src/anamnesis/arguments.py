@@ -64,9 +64,10 @@ def metadata(value: Mapping[str, Any] | None) -> dict[str, Any]:
         written = json.dumps(dict(value), allow_nan=False, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError):
         raise InvalidInput("The metadata holds a value that JSON cannot.") from None
-    if len(written) > METADATA_LIMIT or len(value) > METADATA_KEYS or written.count("[") > 100:
+    nested = written.count("[") + written.count("{")
+    if len(written) > METADATA_LIMIT or len(value) > METADATA_KEYS or nested > 100:
         raise InvalidInput(
-            f"The metadata is too large: {METADATA_KEYS} keys, 100 lists and "
+            f"The metadata is too large: {METADATA_KEYS} keys, 100 lists or objects and "
             f"{METADATA_LIMIT:,} characters of JSON are allowed."
         )
     checked: dict[str, Any] = json.loads(storable(written))

@@ -44,7 +44,7 @@ class _Looking:
 
 
 class _WithinSpaces:
-    """Nothing personal is seen or changed, and what is added stays in its space."""
+    """It sees all that was said in its spaces, and no personal belief. What it adds stays there."""
 
     def __init__(self, memory: Memory, spaces: Sequence[str]) -> None:
         self._memory, self._spaces, self.user = memory, spaces, memory.user

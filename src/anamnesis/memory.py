@@ -173,7 +173,7 @@ class Memory:
         paths, limit = arguments.paths(path), arguments.dollars(max_cost)
         if dry_run:
             return forecast.of_import(self._engine, self._store, paths, progress, read=read)
-        report = self._run(Import.of(paths, read, limit, self._space(space) or None), progress)
+        report = self._run(Import.of(paths, read, limit, self._target(space)), progress)
         scrubbing.scrub(self._engine, self._store)  # In case one failed after an erasure.
         return report
 
@@ -704,7 +704,7 @@ class Memory:
         """The space's rules, its decisions and its latest hand-offs, within `budget` tokens."""
         from anamnesis.query.brief import brief
 
-        name, veil = self._named_space(space), self._veil()
+        name, veil = self._space(arguments.text(space, "space")) or space, self._veil()
         arguments.count(budget, "budget", least=0)
         return self._store.read(lambda scope: brief(scope, name, budget, veil))
 
@@ -712,14 +712,14 @@ class Memory:
         """Puts a belief into a space, or with None makes it personal. It is judged anew there."""
         from anamnesis.ledger.corrections import Move
 
-        return self._belief(self._revise(Move(belief_id, self._space(space) or None)))
+        return self._belief(self._revise(Move(belief_id, self._target(space))))
 
     def move_conversation(self, conversation: str, space: str | None) -> None:
         from anamnesis.ledger.placing import Place
 
         found = self.conversation(conversation)
         ids = [each.id for each in (*found.messages, found.handoff) if each]
-        self._revise(Place({self._space(space) or None: ids}))
+        self._revise(Place({self._target(space): ids}))
 
     def rename_space(self, space: str, to: str) -> None:
         """Later sessions in its repository go to the new name."""
@@ -813,7 +813,13 @@ class Memory:
         return name and self._store.read(lambda scope: spaces.resolve(scope, name))
 
     def _named_space(self, space: str) -> str:
-        return self._space(arguments.text(space, "space")) or space
+        return self._target(arguments.text(space, "space")) or space
+
+    def _target(self, space: str | None) -> str | None:
+        """For a write, which a shortened name must not send into another space."""
+        if not (name := arguments.space(space)):
+            return None
+        return self._store.read(lambda scope: spaces.resolve(scope, name, is_exact=True))
 
     def _setting(
         self,
@@ -826,7 +832,7 @@ class Memory:
         from anamnesis.jobs.live import Setting
 
         said_at, labels = arguments.said_at(at), arguments.metadata(metadata)
-        name = self._space(space) or None
+        name = self._target(space)
         return Setting(conversation, said_at, name, labels, bool(pinned and name))
 
     def _veil(self) -> Veil:
@@ -854,8 +860,16 @@ class Memory:
         return reviser.preview(command) if dry_run else self._scrubbed(reviser.revise(command))
 
     def _held(self, selection: Selection) -> list[Belief]:
+        if (veil := self._veil()).is_unmarked:
+            self._mark_older_claims()
         with self._engine.cached(HeldBeliefs, self.user) as held:
-            return self._veil().beliefs(held.select(self._store, selection))
+            return veil.beliefs(held.select(self._store, selection))
+
+    def _mark_older_claims(self) -> None:
+        from anamnesis.ledger.placing import MarkOlderClaims
+
+        with suppress(StoreError):  # A store that is read-only must still answer.
+            self._revise(MarkOlderClaims())
 
     def _snapshot(self, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
         from anamnesis.index.snapshot import BeliefIndex
@@ -863,10 +877,7 @@ class Memory:
         with self._engine.cached(BeliefIndex, self.user) as index:
             held = index.snapshot(self._store, embedder, selection)
             if index.seen.unmarked:
-                from anamnesis.ledger.placing import MarkOlderClaims
-
-                with suppress(StoreError):  # A store that is read-only must still answer.
-                    self._revise(MarkOlderClaims())
+                self._mark_older_claims()
                 held = index.snapshot(self._store, embedder, selection)
             if index.seen.holds_secrets:
                 return dataclasses.replace(held, beliefs=self._veil().beliefs(held.beliefs))

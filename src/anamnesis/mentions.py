@@ -26,7 +26,10 @@ _ROLE_FIRST = re.compile(
 _NAME_FIRST = re.compile(rf"(?P<name>{_NAME})(?:,| is|'s)? \(?(?i:my|our) {_PHRASE}(?!')")
 _NOUN_PHRASE = re.compile(rf"(?i:(?:{OWNERS}) )?{_PHRASE},?(?: (?P<name>[^\W\d_]+))?")
 _NOT_NAMES = re.compile(r"(?:\w+day|\w+(?:ish|ese|ican)|German|French|Italian|Indian|Muslim)$")
-_PET_ENDING = re.compile(r"(?<=\w{3})(?:ie|y|o|i)$")
+_ALSO_WORDS = re.compile(
+    "(?i)will|mark|bill|may|june|april|rose|hope|grace|max|pat|sue|ray|art|joy|rob|jack|frank|dawn"
+    "|faith|chase|grant|drew|nick|penny|summer|rich|guy|don|bug|pepper|biscuit|shadow|lucky"
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -49,16 +52,16 @@ class Mention:
 
 
 def are_one_name(first: str, second: str) -> bool:
-    """As "Josh", "Joshy", "Joshua" and "Josh Tuilagi" may be."""
+    """As "Josh", "Joshy" and "Josh Tuilagi" may be, and "Maria" and "Mario" are not."""
     ours, theirs = first.casefold().split(), second.casefold().split()
     if len(ours) > 1 and len(theirs) > 1 and ours[-1] != theirs[-1]:
         return False
-    short, long = sorted((_root(ours[0]), _root(theirs[0])), key=len)
-    return short == long or (len(short) >= 4 and long.startswith(short))
+    short, long = sorted((ours[0], theirs[0]), key=len)
+    return bool(re.fullmatch(rf"{re.escape(short)}(?:{re.escape(short[-1])}?(?:y|ie))?", long))
 
 
-def _root(name: str) -> str:
-    return re.sub(r"(.)\1$", r"\1", _PET_ENDING.sub("", name))
+def is_also_a_word(name: str) -> bool:
+    return bool(_ALSO_WORDS.fullmatch(name))
 
 
 def is_a_name(words: str) -> bool:

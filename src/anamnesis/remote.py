@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self, cast, get_type_hints
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx2
 from pydantic import TypeAdapter
@@ -36,8 +36,11 @@ _BY_STATUS: dict[int, type[AnamnesisError]] = {
 
 def connect(url: str, token: str, *, user: str | None = None, timeout: float = 300) -> Memory:
     """`url` is that of `anamnesis serve --http`. Only a service token may name another `user`."""
-    parts = urlsplit(arguments.text(url, "URL", 2_000))
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    try:
+        parts = httpx2.URL(arguments.text(url, "URL", 2_000))
+    except httpx2.InvalidURL:
+        parts = httpx2.URL()
+    if parts.scheme not in ("http", "https") or not parts.host:
         raise InvalidInput("The URL must be like https://memory.example.com.")
     if not (token := arguments.text(token, "token").strip()).isascii() or not token.isprintable():
         raise InvalidInput("That is not a token. `anamnesis token create` makes one.")
@@ -45,7 +48,7 @@ def connect(url: str, token: str, *, user: str | None = None, timeout: float = 3
         base_url=f"{url.rstrip('/')}/api/v1",
         headers={"Authorization": f"Bearer {token}"},
         timeout=httpx2.Timeout(timeout, connect=10),
-        trust_env=parts.hostname not in ("localhost", "127.0.0.1", "::1"),  # No proxy for those.
+        trust_env=parts.host not in ("localhost", "127.0.0.1", "::1"),  # No proxy for those.
     )
     return cast(Memory, _Remote(http, arguments.optional_text(user, "user")))
 

@@ -14,6 +14,10 @@ from anamnesis.text import counted, one_line
 editing = group("space", "Rename, merge and erase spaces.")
 
 
+def _in_full(run: Invocation, space: str) -> str:
+    return run.memory.brief(space, 0).space
+
+
 @command()
 def spaces(run: Invocation) -> Result:
     """List the spaces."""
@@ -69,6 +73,7 @@ def move(
     """Move a belief or a conversation into a space, or out of it."""
     if (belief_id is None) == (conversation is None) or bool(to) == personal:
         raise InvalidInput("Name a belief or --conversation ID, and --to SPACE or --personal.")
+    to = to and _in_full(run, to)
     if belief_id is not None:
         belief = run.memory.move(belief_id, to)
         return Result(belief, display.belief(belief))
@@ -79,14 +84,14 @@ def move(
 @command(within=editing)
 def rename(run: Invocation, space: str, to: str) -> Result:
     """Give a space another name. Later sessions in its repository follow."""
-    run.memory.rename_space(space, to)
+    run.memory.rename_space(_in_full(run, space), to)
     return Result({"name": to}, "Renamed.")
 
 
 @command(within=editing)
 def merge(run: Invocation, space: str, into: str) -> Result:
     """Put all of one space into another."""
-    run.memory.merge_spaces(space, into)
+    run.memory.merge_spaces(_in_full(run, space), _in_full(run, into))
     return Result({"name": into}, "Merged.")
 
 
@@ -94,7 +99,7 @@ def merge(run: Invocation, space: str, into: str) -> Result:
 def erase(run: Invocation, space: str, yes: Yes = False) -> Result:
     """Destroy all that was said in a space."""
     if not yes:
-        name = one_line(run.memory.brief(space, 0).space)
+        name = one_line(space := _in_full(run, space))
         said = counted(len(run.memory.conversations(10**6, space=space)), "conversation")
         typer.confirm(f"Erase {name}, with {said}? This cannot be undone", abort=True, err=True)
     erased = run.memory.erase_space(space)

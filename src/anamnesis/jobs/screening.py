@@ -21,7 +21,9 @@ def screened(batch: Sequence[StoredMessage], *, keep: bool) -> tuple[list[Stored
     for stored in batch:
         text, in_text = without_secrets(stored.message.text)
         attachments, attached = without_secrets(stored.message.attachments)
-        message = replace(stored.message, text=text, attachments=attachments)
+        labels = stored.message.metadata.items()
+        metadata = {k: without_secrets(v)[0] if isinstance(v, str) else v for k, v in labels}
+        message = replace(stored.message, text=text, attachments=attachments, metadata=metadata)
         cleaned.append(replace(stored, message=message, title=without_secrets(stored.title)[0]))
         count += in_text + attached
     return cleaned, count

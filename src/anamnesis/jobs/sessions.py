@@ -15,7 +15,7 @@ from anamnesis.sources.work import Work
 from anamnesis.store import erasing, messages, passages, spaces
 from anamnesis.store.messages import StoredMessage
 from anamnesis.store.scope import Write
-from anamnesis.text import storable
+from anamnesis.text import ERASED, storable
 
 LAST_POSITION = 2**62
 
@@ -47,6 +47,8 @@ def _hand_off(reviser: Reviser, name: str, work: Work, last_id: str) -> None:
     key = digest(HANDOFF, name, last.id, done)
     if any(each.id == key for each in held) or not any(e.role == "assistant" for e in said):
         return
+    if held and ERASED in held[-1].text:
+        done = _still_shown(done, held[-1].text)
     text, _ = without_secrets(storable(handoff_text(said, done)))
     report = Message(
         key, key, name, HANDOFF, "assistant", None, text, last.at, "assistant", space=last.space
@@ -63,6 +65,16 @@ def _hand_off(reviser: Reviser, name: str, work: Work, last_id: str) -> None:
         passages.add(write, reviser.embedder, indexed)
 
     store.write(put)
+
+
+def _still_shown(done: Done, report: str) -> Done:
+    """Nobody can tell now which items were erased from the report, so it gains no others.
+
+    The mark among its files makes the next report take the same care.
+    """
+    lists = (done.files, done.commits, done.todos)
+    files, commits, todos = ([each for each in items if each in report] for items in lists)
+    return Done(done.branch if done.branch in report else "", [ERASED, *files], commits, todos)
 
 
 def _done(work: Work) -> Done:

@@ -64,8 +64,10 @@ def marked(
     for each, (intimate, own) in zip(drawn, traits.marks.tolist(), strict=True):
         stored = sources[each.claim.message_id]
         is_own = own >= model.number("own.threshold") and _is_of_speaker(each.claim.statement)
-        space = None if is_own and not stored.pinned else stored.message.space
-        is_intimate = space is None and intimate >= model.number("intimate.threshold")
+        # A rule of a repository can sound like a confidence, but it is seldom about "me".
+        may_be = stored.message.space is None or _SINGULAR.search(each.claim.statement.meaning)
+        is_intimate = bool(may_be) and intimate >= model.number("intimate.threshold")
+        space = None if (is_own or is_intimate) and not stored.pinned else stored.message.space
         found.append(Drawn(replace(each.claim, space=space, intimate=is_intimate), each.vector))
     return found
 

@@ -105,15 +105,20 @@ def query_beliefs(
 
 
 @group.tool(READS)
-def get_user_context(memory: Memory, query: str = "") -> str:
+def get_user_context(memory: Memory, query: str = "", space: str = "") -> str:
     """One topic of the user's life, with connected people. With no query: who the user is."""
     if not query.strip() or asks_for_profile(query):
         return _or_nothing(memory, memory.profile().text, "Nothing is known of them yet.")
     context = memory.context(query, BELIEFS)
+    on_topic, related = (_within(memory, e, space) for e in (context.beliefs, context.related))
+    if memory.about(query).entities:  # To name someone is not to ask for their secrets.
+        on_topic = [each for each in on_topic if not each.intimate]
+    shown = {each.id for each in (*on_topic, *related)}
+    triples = (each for each in context.triples if shown & set(each.belief_ids))
     text = display.joined(
-        display.by_dimension(context.beliefs),
-        display.beliefs("Connected", context.related),
-        display.section("Knowledge graph", map(display.triple, context.triples)),
+        display.by_dimension(on_topic),
+        display.beliefs("Connected", related),
+        display.section("Knowledge graph", map(display.triple, triples)),
     )
     return _or_nothing(memory, text, "Nothing is known on that topic.")
 
@@ -151,6 +156,7 @@ def get_decision_pattern(memory: Memory, query: str = "") -> str:
     """How the user decides in a domain, with examples. Call when they weigh a choice."""
     heading = "How they decide"
     found = memory.beliefs(query=query, dimension="decision_patterns") if query.strip() else []
+    found = [each for each in found if each.space is None]
     if not found:
         heading = "Nothing on that domain; how they decide elsewhere" if query.strip() else heading
         found = _latest(memory.beliefs(dimension="decision_patterns", space=""))
@@ -241,8 +247,15 @@ def search_history(
         conversation=conversation or None,
     )
     hits = search(space=_named(space))
-    if _named(space) and not hits:  # Nothing has been said in this repository yet.
-        hits = search(space="")
+    if _named(space):
+        from anamnesis.terms import query_terms, terms  # It brings numpy, which a handshake skips.
+
+        # A search always finds something, so a personal message must have the query's own words.
+        asked = set(query_terms(query))
+        own = [
+            h for h in search(space="") if 3 * len(asked & set(terms(h.snippet))) > 2 * len(asked)
+        ]
+        hits = own[:3] + [each for each in hits if each not in own]
     return _or_nothing(memory, "\n".join(map(display.hit, hits)), "No message matches.")
 
 
@@ -250,7 +263,11 @@ def search_history(
 def remember(memory: Memory, text: str, replaces: str = "", space: str = "") -> str:
     """Store one lasting fact in the user's words. replaces: the id of a belief it ends."""
     belief = memory.remember(
-        text, replaces=replaces or None, origin="assistant", space=_named(space), pinned=False
+        text,
+        replaces=replaces or None,
+        origin="assistant",
+        space=_named(space) and memory.brief(space, 0).space,
+        pinned=False,
     )
     if belief.forgotten:
         return FORGOTTEN

@@ -13,7 +13,9 @@ Place = tuple[int, int]
 
 _SHAPED = re.compile(
     r"""
-    -----BEGIN[A-Z\ ]{0,30}PRIVATE\ KEY(?s:.*?)(?:-----END[^\n]*|\Z)
+    -----BEGIN[A-Z\ ]{0,30}PRIVATE\ KEY[A-Z\ ]{0,10}-----
+      (?:(?:\s|\\n){1,9}[\w+/=]{16,}|\s{1,9}[\w-]+:\ \S+)*
+      (?:(?:\s|\\n){0,9}[\w+/=]*\s{0,9}-----END[^\n]*)?
     | \b(?:sk|rk|gh[pousr]|github_pat|glpat|xox[abprs]|hf|whsec|npm)[-_](?=[\w-]{0,40}\d)[\w-]{12,}
     | \b(?:gh[pousr]|hf|npm|[sr]k_(?:live|test))_[A-Za-z]{24,}
     | \bAIza[\w-]{20,} | \beyJ[\w-]{8,500}\.[\w-]{8,}\.[\w-]*
@@ -26,7 +28,9 @@ _PLACED = re.compile(
     ://[^\s/:@]{0,100}:(?P<url>[^\s/]{1,200})@
     | \b(?:Bearer|Basic|Authorization:\ Token)\ (?P<header>(?=[\w.~+/=-]{0,40}[\d=])[\w.~+/=-]{8,})
     | \b(?:curl|wget)\b[^\n]{0,300}?\ (?:-u|--user)[\ =]?['"]?[^\s:'"]{0,100}:(?P<login>[^\s'"]+)
-    | \b(?:mysql\w*|mariadb|sshpass|docker\ login)\b[^\n]{0,200}?\ -p\ ?['"]?(?P<flag>[^\s'"]+)
+    | (?:\b(?:mysql\w*|mariadb)\b[^\n]{0,200}?\ -p
+      |\b(?:sshpass|docker\ login)\b[^\n]{0,200}?\ -p\ ?)
+      ['"]?(?P<flag>[^\s'"]+)
     | (?i:--(?:password|token|api-key)\ ['"]?)(?P<option>[^\s'"-][^\s'"]*)
     | (?i:<\w{0,20}(?:password|secret|token|apikey)>)(?P<element>[^<\n]{1,200})</
     | (?i:\b(?:identified\ by|with\ password)\ ')(?P<sql>[^'\n]{1,200})'
@@ -42,7 +46,8 @@ _ASSIGNED = re.compile(
         |(?:api|access|secret|private|license|licence|signing|encryption|account)[\ _-]?key)
       | (?<![A-Za-z])(?i:pass|pw|pin|psk) | (?<=[a-z])Pass | (?<=[A-Z\d]_)KEY )
     ["'*`\]]{0,3}(?P<sign>\ {0,20}(?:=>|:=|[:=：](?![=:])|(?<=['\"]),(?=\ ?['\"]))\*{0,2}\ {0,20})
-    (?: (?P<quote>["'`])(?P<quoted>[^\n]{1,300}?)(?P=quote) | (?P<bare>[^\s,;"'`&]{1,300}) )
+    (?: (?P<quote>["'`])(?P<quoted>[^\n]{1,300}?)(?P=quote)
+      | (?P<bare>(?:[^\s,;"'`&]|&(?!\w+=|&)){1,300}) )
     """,
     re.VERBOSE,
 )
@@ -69,22 +74,28 @@ _TALK = re.compile(
     |on|at|for|with|from|of|and|or|but|only|also|already|very|what|how|when|being|be|wrong|right
     |weak|strong|long|short|\w+er\ than|empty|blank|invalid|incorrect|valid|secure|safe|fine|good
     |bad|set|sent|same|different|optional|easy|hard|something|reset|shown|hidden|kept|visible
-    |correct(?!\ \w+\ \w)|\d+\ (?:characters|chars|digits|words|letters))\b""",
+    |less|more|part|correct(?!\ \w+\ \w)|\d+\ (?:characters|chars|digits|words|letters))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SMALL_WORDS = re.compile(
+    r"(?i)an?|the|of|in|on|at|to|for|from|with|by|than|as|not|too|very|it|my|i|when|being|\d+"
+)
 _STAND_IN = re.compile(
-    r"""[$%<{\[(*.…█░]|(?:x{3,}|your|my_|changeme$|example|placeholder|redacted|none$|null$|nil$)
+    r"""\$(?-i:[{(]|[A-Z_]+\d?\b|[A-Za-z_:]+\b)|[%<{\[(*.…█░]
+    |(?:x{3,}|your|my_|changeme$|example|placeholder|redacted|none$|null$|nil$)
     |(?:true|false|undefined|str|string|int|bool|boolean|any|text|required|await|new|yes|no)\W*$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _CODE = re.compile(r"[A-Za-z_][\w:>-]*[.(\[<][\w(\[)\"']|\w*(?:pass|token|secret|key)\D*$", re.I)
 _NEAR_A_LOGIN = re.compile(
-    r"(?i:password|passwort|contraseña|senha|mot de passe|credential|securestring|log ?in|sign ?in)"
+    r"(?i:password|passwort|contraseña|senha|mot de passe|credential|securestring"
+    r"|log ?in(?: as| with|\()|sign ?in (?:as|with))"
 )
 _MADE_UP = re.compile(
     r"(?<![\w./:@-])(?=\S{0,30}[A-Z])[A-Za-z][A-Za-z!#$%*@&_-]{5,30}\d{1,6}!?(?![\w.(/-]\w)"
 )
 LOGIN_REACH = 90
+_TECHNICAL = re.compile(r"(?i)v?\d+(?:\.\d+)+|(?:u?int|gpio|sha|erc|utf|base|bytes?|oauth)-?\d+")
 _LONG_WORD = re.compile(r"[^\s\"'`,;()<>]{16,}")
 _CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
 _OPAQUE = re.compile(
@@ -126,17 +137,25 @@ def _assigned(text: str) -> Iterator[Place]:
     for match in _ASSIGNED.finditer(text):
         group = "quoted" if match["quoted"] else "bare"
         value, name = match[group], match["name"].lower()
-        if _STAND_IN.match(value) or (group == "bare" and _CODE.match(value)):
+        is_setting = match["name"].isupper() and match["sign"] == "="
+        is_code = group == "bare" and _CODE.match(value) and ("(" in value or not is_setting)
+        if is_code or _STAND_IN.match(value) or _is_a_name(name, value):
             continue
         is_password = name.startswith(("pass", "pw", "psk"))
         if "," in match["sign"] and not (match["name"].isupper() and _is_unlike_a_word(value)):
             continue  # PHP's `define` sets it so, and any other list only names it.
-        is_setting = match["name"].isupper() and match["sign"] == "="
         is_random = _is_unlike_a_word(value) and (is_password or name == "pin" or len(value) >= 6)
-        is_string = group == "quoted" and (is_password or " " not in value)
+        is_string = group == "quoted" and (is_password or "key" in name or " " not in value)
         is_listed = name not in ("pass", "pw", "pwd") and is_password and _is_alone(text, match)
         if is_random or is_setting or is_listed or (is_string and not _TALK.match(value)):
             yield match.span(group)
+
+
+def _is_a_name(label: str, value: str) -> bool:
+    """As in `SORT_KEY=created_at`, "tests pass: 42" and "token: uint256"."""
+    if label == "key":
+        return bool(re.fullmatch(r"id|[a-z]+(?:_[a-z]+)+", value))
+    return (label == "pass" and value.isdigit()) or bool(_TECHNICAL.fullmatch(value))
 
 
 def _is_alone(text: str, match: re.Match[str]) -> bool:
@@ -150,7 +169,12 @@ def _told(text: str) -> Iterator[Place]:
     while match := _TOLD.search(text, place):
         first, place = match["first"].rstrip(".!?)"), match.end("first")
         start, is_talk = match.start("first"), _TALK.match(match["value"])
-        if _STAND_IN.match(first) or _CODE.match(first):
+        if _STAND_IN.match(first) or _TECHNICAL.fullmatch(first):
+            continue
+        is_theirs = re.search(
+            r"(?i)\b(?:my|our) (?:\S+ ){0,3}$", text[max(match.start() - 40, 0) : match.start()]
+        )
+        if _CODE.match(first) and not (is_theirs and "(" not in first):
             continue
         if re.fullmatch(r"(?:\d{2,}[ -]?)+", first) and not is_talk:
             digits = re.match(r"[\d -]*\d", match["value"])
@@ -158,9 +182,20 @@ def _told(text: str) -> Iterator[Place]:
                 yield start, start + digits.end()
         elif _is_unlike_a_word(first) and len(first) > 3:
             yield start, start + len(first)
-        elif match["phrase"] and not is_talk and re.search(" (?:is|was)\\b", match[0][:60]):
+        elif match["phrase"] and _is_a_passphrase(match, is_theirs=bool(is_theirs)):
             # A passphrase is plain words, so it runs to the end of its sentence.
             yield start, start + len(re.split(r"[.!?](?: |$)| (?:and|but|so) ", match["value"])[0])
+
+
+def _is_a_passphrase(match: re.Match[str], *, is_theirs: bool) -> bool:
+    """Plain words are one only if they are not a sentence about the password."""
+    if not re.search(r" (?:is|was)\b", match[0][:60]):
+        return False
+    words = re.split(r"[.!?](?: |$)| (?:and|but|so) ", match["value"])[0].split()
+    has_grammar = any(_SMALL_WORDS.fullmatch(each) for each in words)
+    if len(words) >= 3 and not has_grammar:
+        return not words[0].endswith(("ed", "ly"))
+    return not _TALK.match(match["value"]) and (is_theirs or not has_grammar)
 
 
 def _is_unlike_a_word(value: str) -> bool:

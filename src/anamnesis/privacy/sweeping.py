@@ -10,12 +10,21 @@ from anamnesis.ledger.corrections import resolve
 from anamnesis.ledger.projection import belief_of
 from anamnesis.ledger.reviser import Edit
 from anamnesis.privacy import erasure
-from anamnesis.privacy.echoes import Place, Wording, covered, echoes_in, wordings_of
+from anamnesis.privacy.echoes import (
+    Place,
+    Wording,
+    acknowledgement_of,
+    covered,
+    echoes_in,
+    wordings_of,
+)
 from anamnesis.privacy.forgetting import matching
 from anamnesis.privacy.secrets import secret_spans
 from anamnesis.query.about import Topic, speaking_of
 from anamnesis.records import Belief, Echo, Erasure, Message
 from anamnesis.store import erasing, identity, messages, spaces, subjects
+from anamnesis.store.quotes import of_beliefs
+from anamnesis.store.scope import Scope
 from anamnesis.terms import WORD, terms
 from anamnesis.text import ERASED, one_line
 
@@ -76,11 +85,9 @@ class EraseSubject:
         wordings = [Wording.of_phrase(each) for each in topic.phrases]
         wordings += [w for each in wanted for w in wordings_of(each, is_close=False)]
         close = messages.in_conversations(write, {each.conversation for each in said})
-        sweep = _Sweep(
-            edit,
-            [each for each in close if each.id not in kept],
-            lambda text, _: echoes_in(text, wordings),
-        )
+        shown = [each for each in close if each.id not in kept]
+        quotes += _said_back(write, wanted, shown)
+        sweep = _Sweep(edit, shown, lambda text, _: echoes_in(text, wordings))
         erased = sweep.erase(quotes)
         names = {each.casefold() for entity in topic.entities for each in entity.names}
         held = subjects.every(write)
@@ -168,6 +175,9 @@ class _Sweep:
             left = replace(
                 message, text=covered(message.text, places, ERASED), attachments=attachments
             )
+            labels = message.metadata.items()
+            kept = {k: v for k, v in labels if not self._find(str(v), message.conversation)}
+            left = replace(left, metadata=kept)
             if places and erasure.is_statement(message):
                 whole.append(message.id)
             elif left != message:
@@ -180,6 +190,16 @@ class _Sweep:
         for each in gone:
             edit.write.audit("erase", each)
         return Erasure(len(gone), len(changed) + len(whole))
+
+
+def _said_back(scope: Scope, beliefs: Sequence[Belief], among: Iterable[Message]) -> list[Span]:
+    """Where the assistant's replies acknowledge these beliefs."""
+    wording = {each.id: acknowledgement_of(each) for each in beliefs}
+    cited, spans = of_beliefs(scope, wording), []
+    for reply in (each for each in among if each.role == "assistant"):
+        own = [wording[each.belief_id] for each in cited if each.conversation == reply.conversation]
+        spans += [Span(reply.id, *place) for place in echoes_in(reply.text, own)]
+    return spans
 
 
 def _replaced_by(edit: Edit, belief_ids: Collection[str], *, keep_ended: bool) -> list[str]:

@@ -28,19 +28,22 @@ class Veil:
         self._forgotten = [each for each in self.subjects if each.kind == "forgotten"]
         self._quotes: dict[str, list[Place]] = defaultdict(list)
         self._close: dict[str, list[Wording]] = defaultdict(list)
+        self._in_replies: dict[str, list[Wording]] = defaultdict(list)
         self._anywhere: list[Wording] = []
+        self.is_unmarked = scope.counters.unmarked
         self.size = 0
         self._load(scope)
 
     def _load(self, scope: Scope) -> None:
         if not (hidden := {each.id: each for each in beliefs.forgotten(scope)}):
             return
-        from anamnesis.privacy.echoes import wordings_of
+        from anamnesis.privacy.echoes import acknowledgement_of, wordings_of
 
         self.size = len(hidden)
         for quote in quotes.of_beliefs(scope, hidden):
             self._quotes[quote.message_id].append((quote.start, quote.end))
             self._close[quote.conversation] += wordings_of(hidden[quote.belief_id], is_close=True)
+            self._in_replies[quote.conversation].append(acknowledgement_of(hidden[quote.belief_id]))
         self._anywhere = [w for each in hidden.values() for w in wordings_of(each, is_close=False)]
 
     @property
@@ -51,9 +54,10 @@ class Veil:
         if self.is_empty:
             return message
         text = self._masked(message.text, message, self._quotes.get(message.id, []))
-        return replace(
-            message, text=text, attachments=self._masked(message.attachments, message, [])
-        )
+        labels = message.metadata.items()
+        metadata = {k: v for k, v in labels if self._masked(str(v), message, []) == str(v)}
+        attachments = self._masked(message.attachments, message, [])
+        return replace(message, text=text, attachments=attachments, metadata=metadata)
 
     def beliefs(self, found: Sequence[Belief]) -> list[Belief]:
         """An older release could draw a belief from a password."""
@@ -81,6 +85,8 @@ class Veil:
 
         text = covered(text, quoted + (secret_spans(text) if self._hides_secrets else []), HIDDEN)
         wordings = self._anywhere + self._close.get(message.conversation, [])
+        if message.role == "assistant":
+            wordings += self._in_replies.get(message.conversation, [])
         for subject in self._forgotten:
             # If the person brings it up again, that is theirs to do.
             if message.at <= subject.at and message.id not in subject.kept:
@@ -108,7 +114,15 @@ class Veil:
         if found.belief.forgotten or self.is_empty:
             return found
         evidence = list(map(self._evidence, found.evidence))
-        return replace(found, belief=self.beliefs([found.belief])[0], evidence=evidence)
+        return replace(
+            found,
+            belief=self.beliefs([found.belief])[0],
+            evidence=evidence,
+            replaced=self.beliefs(found.replaced),
+            replaced_by=found.replaced_by and self.beliefs([found.replaced_by])[0],
+            disputed_by=self.beliefs(found.disputed_by),
+            disputes=self.beliefs(found.disputes),
+        )
 
     def _evidence(self, found: Evidence) -> Evidence:
         message = self.message(found.message)
@@ -150,7 +164,8 @@ class VeilCache:
 
     def veil(self, scope: Scope, *, shows_secrets: bool) -> Veil:
         with self._lock:
-            is_same = self._seen.holds_secrets == scope.counters.holds_secrets
+            before, now = self._seen, scope.counters
+            is_same = (before.holds_secrets, before.unmarked) == (now.holds_secrets, now.unmarked)
             if not (self._veil and is_same) or changes.since(scope, self._seen, "veil") != set():
                 self._veil = Veil(scope, shows_secrets=shows_secrets)
             self._seen = scope.counters

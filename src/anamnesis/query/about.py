@@ -8,10 +8,10 @@ import numpy as np
 
 from anamnesis.index.held import age_order
 from anamnesis.index.snapshot import Snapshot
-from anamnesis.mentions import is_a_name, mention_in
+from anamnesis.mentions import is_a_name, is_also_a_word, mention_in
 from anamnesis.models.embedder import belief_embedder
 from anamnesis.privacy.echoes import Wording, echoes_in
-from anamnesis.query.entities import Entities
+from anamnesis.query.entities import Entities, spoken_name
 from anamnesis.records import About, Belief, Entity, Message
 from anamnesis.roles import words_for
 from anamnesis.store import messages, quotes
@@ -46,17 +46,25 @@ def topic_of(held: Snapshot, subject: str, said: Sequence[Subject], embedder: st
     entities = Entities(found, said)
     if not (meant := entities.called(subject)):
         mention = mention_in(subject)
-        phrases = _role_phrases(mention.role) if mention and not mention.name else [subject]
+        phrases = _role_phrases(mention.role) if mention and not mention.name else _phrases(subject)
         return Topic(subject, [], _on_topic(held, subject, embedder), phrases, [])
     ids = {belief_id for each in meant for belief_id in each.belief_ids}
-    names = [name.split()[0] for each in meant for name in each.names]
+    names = [spoken_name(each.role, name) for each in meant for name in each.names]
     others = [each for each in entities.all if each not in meant]
     roles = {each.role for each in meant} - {each.role for each in others}
     phrases = names + [words for role in filter(None, roles) for words in _role_phrases(role)]
-    namesakes = [e for e in others if any(name.split()[0] in names for name in e.names)]
+    phrases += [name.lower() for name in names if not is_also_a_word(name)]
+    namesakes = [e for e in others if any(spoken_name(e.role, n) in names for n in e.names)]
     theirs = [each for entity in namesakes for each in entity.belief_ids if each not in ids]
     beliefs = [each for each in found if each.id in ids]
     return Topic(subject, meant, beliefs, list(dict.fromkeys(phrases)), theirs)
+
+
+def _phrases(subject: str) -> list[str]:
+    """ "My work" is not in every sentence that has "work"."""
+    if owned := re.fullmatch(r"(?:my|our) (\w+)", subject.lower()):
+        return [f"{owner} {owned[1]}" for owner in ("my", "your", "our")]
+    return [subject if is_also_a_word(subject) else subject.lower()]
 
 
 def _role_phrases(role: str) -> list[str]:
@@ -74,6 +82,8 @@ def _on_topic(held: Snapshot, subject: str, embedder: str) -> list[Belief]:
     bare = re.sub("^my ", "", subject.lower())
     if (facet := _FACET_WORDS.get(bare, bare)) in FACETS:
         is_about |= held.traits.facets[:, FACETS.index(facet)] >= OF_FACET
+    if bare != subject.lower():  # What is theirs is personal, and no rule of a repository.
+        is_about &= held.in_space(None)
     rows = np.flatnonzero(is_about & held.selected).tolist()
     return sorted((held.beliefs[row] for row in rows), key=age_order)
 

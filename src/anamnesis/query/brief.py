@@ -9,9 +9,9 @@ from anamnesis.claims import HANDOFF
 from anamnesis.privacy.veil import Veil
 from anamnesis.query.handoff import Done, handoff_text
 from anamnesis.records import Belief, Brief, Message
-from anamnesis.store import beliefs, messages
+from anamnesis.store import beliefs, messages, quotes
 from anamnesis.store.scope import Scope
-from anamnesis.text import counted, one_line, tokens_in
+from anamnesis.text import HIDDEN, counted, one_line, tokens_in
 
 HANDOFFS = 3
 HANDOFF_SHARE = 0.5
@@ -78,17 +78,25 @@ def _report(report: Message) -> str:
 def _handoffs(scope: Scope, space: str, veil: Veil) -> Iterator[Message]:
     """The latest first. A conversation that came with no tool calls is reported from its words."""
     for name, *_ in messages.summaries(scope, space, HANDOFFS, 0):
+        said = [each for each in messages.in_conversation(scope, name) if each.space == space]
         if stored := messages.handoffs(scope, name):
-            yield veil.message(stored[-1])
-            continue
-        said = [
-            veil.message(each)
-            for each in messages.in_conversation(scope, name)
-            if each.space == space
-        ]
-        if any(each.role == "assistant" for each in said):
-            text = handoff_text(said, Done())
-            yield replace(said[-1], source=HANDOFF, role="assistant", origin="assistant", text=text)
+            yield _impersonal(scope, veil.message(stored[-1]), said)
+        elif any(each.role == "assistant" for each in said):
+            text = handoff_text(list(map(veil.message, said)), Done())
+            report = replace(said[-1], source=HANDOFF, role="assistant", origin="assistant")
+            yield _impersonal(scope, replace(report, text=text, attachments=""), said)
+
+
+def _impersonal(scope: Scope, report: Message, said: Sequence[Message]) -> Message:
+    """A brief may be committed, so it repeats nothing that the person said of their own life."""
+    cited = {each.belief_id for each in quotes.in_messages(scope, [each.id for each in said])}
+    held = beliefs.by_id(scope, cited).values()
+    if not (private := [each for each in held if each.intimate or each.space is None]):
+        return report
+    from anamnesis.privacy.echoes import covered, echoes_in, wordings_of
+
+    wordings = [w for each in private for w in wordings_of(each, is_close=each.intimate)]
+    return replace(report, text=covered(report.text, echoes_in(report.text, wordings), HIDDEN))
 
 
 def _fitted(reports: Sequence[Message], room: float) -> list[Message]:

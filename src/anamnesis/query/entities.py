@@ -7,7 +7,14 @@ from functools import lru_cache
 from itertools import combinations
 
 from anamnesis.ids import digest
-from anamnesis.mentions import Mention, are_one_name, is_a_name, mention_in, mentions_in
+from anamnesis.mentions import (
+    Mention,
+    are_one_name,
+    is_a_name,
+    is_also_a_word,
+    mention_in,
+    mentions_in,
+)
 from anamnesis.records import Belief, Entity
 from anamnesis.roles import FAMILIAR, PARTNERS, ROLE_OF
 from anamnesis.store.subjects import Subject
@@ -91,7 +98,7 @@ class Entities:
             by_start[each.name[:3].casefold()].append(each)
         for named in by_start.values():
             for first, second in combinations(named, 2):
-                if _is_same_role(first.role, second.role) and are_one_name(first.name, second.name):
+                if _is_same_role(first.role, second.role) and _may_be_one(first, second):
                     self._join(first, second)
         full = [each for each in found if each.role and each.name]
         for part in (each for each in found if not (each.role and each.name)):
@@ -123,16 +130,18 @@ class Entities:
             entity
             for entity, group in self._members.items()
             if any(_answers_to(entity, group, each) for each in spoken)
-            or any(_is_written(name.split()[0], words, capitalised) for name in entity.names)
+            or any(
+                _is_written(spoken_name(entity.role, name), words, capitalised)
+                for name in entity.names
+            )
         ]
 
 
-_ALSO_WORDS = re.compile("will|mark|bill|may|rose|hope|grace|max|pat|sue|ray|art|joy|bug|pepper")
-
-
 def _is_written(name: str, words: set[str], as_typed: set[str]) -> bool:
+    if " " in name:
+        return set(name.split()) <= as_typed
     folded = name.casefold()
-    return folded in words and (name in as_typed or not _ALSO_WORDS.fullmatch(folded))
+    return folded in words and (name in as_typed or not is_also_a_word(folded))
 
 
 def _cited(beliefs: Sequence[Belief]) -> dict[Mention, list[str]]:
@@ -141,7 +150,8 @@ def _cited(beliefs: Sequence[Belief]) -> dict[Mention, list[str]]:
     for belief in beliefs:
         for mention in _mentions(belief):
             cited[mention].append(belief.id)
-    known = {word.casefold(): word for each in cited for word in each.name.split()[:1]}
+    spoken = (spoken_name(each.role, each.name) for each in cited if each.name)
+    known = {name.casefold(): name for name in spoken}
     for belief in beliefs:
         own = {word.casefold() for each in _mentions(belief) for word in each.name.split()}
         for name in _names_in(belief.text, known):
@@ -162,6 +172,18 @@ def _names_in(text: str, known: dict[str, str]) -> Iterator[str]:
                 yield word.title()
 
 
+def _may_be_one(first: Mention, second: Mention) -> bool:
+    """With the same role, a name may also be cut short, as Joshua is to Josh."""
+    short, long = sorted((first.name, second.name), key=len)
+    is_cut = first.role in FAMILIAR - {"friend"} and long.startswith(short)
+    return is_cut or are_one_name(first.name, second.name)
+
+
+def spoken_name(role: str | None, name: str) -> str:
+    """A person goes by a first name. New Relic does not go by New."""
+    return name if role in ("project", "employer") else name.split()[0]
+
+
 def _is_same_role(first: str, second: str) -> bool:
     return bool(first and second) and (first == second or {first, second} <= PARTNERS | {"ex"})
 
@@ -171,7 +193,7 @@ def _fitting(part: Mention, among: Sequence[Mention]) -> list[Mention]:
     if part.role:
         is_partner = part.role in PARTNERS
         return [e for e in full if e.role == part.role or (is_partner and e.role in PARTNERS)]
-    alike = [e for e in full if are_one_name(part.name, e.name) or e.name.startswith(part.name)]
+    alike = [e for e in full if are_one_name(part.name, e.name)]
     exact = [each for each in alike if each.name.casefold() == part.name.casefold()]
     is_pet_name = part.name.endswith(("y", "ie"))
     if is_pet_name or " " in part.name:
@@ -203,6 +225,8 @@ def _answers_to(entity: Entity, group: frozenset[Mention], asked: Mention) -> bo
         return bool(asked.role)
     if asked.name.casefold() in ROLE_OF:
         return ROLE_OF[asked.name.casefold()] in roles
+    if entity.role in ("project", "employer"):
+        return asked.name.casefold() in map(str.casefold, entity.names)
     surnames = {name.casefold().split()[-1] for name in entity.names}
     is_short = len(asked.name.split()) <= 2
     is_alike = is_short and any(are_one_name(asked.name, name) for name in entity.names)

@@ -41,6 +41,7 @@ ON_THE_WORK = 0.25
 """The cosine, with credit for shared words, at which a space's belief is as likely to matter as
 not. The heads know everyday requests, and not tasks in a repository."""
 WORDS_AT_WORK = 0.3
+ON_TOPIC = 0.3
 DUPLICATE = 0.75
 """The cosine above which a chosen belief begins to cover another."""
 NEEDS_FACET = 0.6
@@ -181,6 +182,8 @@ def _at_work(
     near = held.traits.of(rows)
     closeness: Floats = near.vectors @ traits.vector + np.float32(WORDS_AT_WORK) * cues.words
     on_topic = sigmoid((15 * (closeness - ON_THE_WORK)).astype(np.float32))
+    # A space's name can be an ordinary word, so a request that merely has it must be closer.
+    on_topic[on_topic < (ON_TOPIC if request.space else 0.5)] = 0
     is_work = of_work[rows]
     if request.space is not None:
         is_style = near.aspects[:, ASPECTS.index("answers")] >= 0.5

@@ -56,8 +56,9 @@ class Search:
         query = parse(text, speakers, embedder(embedder_name))
 
         def work(scope: Scope) -> list[Hit]:
-            hits = _hits(self.corpus(store, scope), scope, query, filters, limit, veil(scope))
-            return _with_endings(scope, hits) if scope.counters.ledger_revision else hits
+            masks = veil(scope)
+            hits = _hits(self.corpus(store, scope), scope, query, filters, limit, masks)
+            return _with_endings(scope, hits, masks) if scope.counters.ledger_revision else hits
 
         with self._lock:
             return store.read(work)
@@ -98,7 +99,7 @@ def _rests_on_what_is_hidden(stored: Message, shown: Message, query: Query) -> b
     return stored != shown and set(terms(searchable(shown))).isdisjoint(query.terms)
 
 
-def _with_endings(scope: Scope, hits: list[Hit]) -> list[Hit]:
+def _with_endings(scope: Scope, hits: list[Hit], veil: Veil) -> list[Hit]:
     cited = quotes.in_messages(scope, [hit.message.id for hit in hits])
     held = beliefs.by_id(scope, {each.belief_id for each in cited})
     ended = {k: v for k, v in held.items() if v.valid_to and not (v.forgotten or v.retracted)}
@@ -110,6 +111,7 @@ def _with_endings(scope: Scope, hits: list[Hit]) -> list[Hit]:
         ids = dict.fromkeys(each.belief_id for each in cited if each.message_id == hit.message.id)
         own = [ended[each] for each in ids if each in ended]
         successors = (later.get(each.superseded_by or "") for each in own)
-        return replace(hit, ended=own, replaced_by=[b for b in successors if b and not b.forgotten])
+        shown = [each for each in successors if each and not each.forgotten]
+        return replace(hit, ended=veil.beliefs(own), replaced_by=veil.beliefs(shown))
 
     return list(map(marked, hits))

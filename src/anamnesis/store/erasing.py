@@ -1,11 +1,12 @@
 """The only statements that destroy what a person said."""
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 from anamnesis.claims import Span
 from anamnesis.records import Message
-from anamnesis.store import jobs, ledger, schema, segments, tombstones
+from anamnesis.store import jobs, ledger, schema, segments, tags, tombstones
 from anamnesis.store.messages import NOTES
 from anamnesis.store.messages import titles as titles_of
 from anamnesis.store.schema import beliefs, conversations, messages
@@ -68,7 +69,10 @@ def rewrite(write: Write, changed: Sequence[Message], titles: Mapping[str, str])
             text=each.text,
             attachments=each.attachments,
             labels=None,
+            metadata=json.dumps(each.metadata) if each.metadata else None,
         )
+    write.delete_among(schema.tags, "message_id", [each.id for each in changed])
+    tags.add(write, changed)
     held = titles_of(write, titles)
     retitled = {name: title for name, title in titles.items() if title != held.get(name)}
     for name, title in retitled.items():

@@ -39,12 +39,12 @@ def renamed(scope: Scope) -> dict[str, str]:
     return {row.former: row.name for row in scope.run(scope.select(space_names))}
 
 
-def resolve(scope: Scope, name: str) -> str:
-    """A former name finds the space, and so does "shop" for "github.com/acme/shop" alone."""
+def resolve(scope: Scope, name: str, *, is_exact: bool = False) -> str:
+    """A former name finds the space. For a read, so does "shop" for "github.com/acme/shop"."""
     if not name or exists(scope, name):
         return name
-    if present := renamed(scope).get(name):
-        return present
+    if (present := renamed(scope).get(name)) or is_exact:
+        return present or name
     query = scope.select(messages, messages.c.space).distinct()
     ends_so = messages.c.space.endswith(f"/{name}", autoescape=True)
     longer = scope.run(query.where(messages.c.space > "", ends_so)).scalars().all()
@@ -67,6 +67,7 @@ def place(write: Write, ids: Collection[str], space: str | None) -> None:
     # Pinning one that is made personal keeps the next import from putting it back.
     values = {"space": space} if space else {"space": None, "pinned": True}
     for some in chunks(ids):
+        write.update(messages, messages.c.id.in_(some), messages.c.space.is_(None), pinned=False)
         write.update(messages, messages.c.id.in_(some), **values)
     passages.relabel(write, ids)
 
