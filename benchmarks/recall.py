@@ -1,12 +1,14 @@
 """Whether recall returns the beliefs that a request needs, and nothing when it needs none."""
 
 import random
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
 import numpy as np
 
@@ -19,6 +21,7 @@ from benchmarks.common import imported, load, scratch, show
 from benchmarks.reading import cited, matching
 
 PREFEVAL_DRAWS = 4
+VITAL = re.compile("(?i)allerg|intoleran|diabet|coeliac|celiac|asthma|pregnan|medic|injur|migraine")
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ Recaller = Callable[[Trial, Snapshot, str], list[str]]
 
 
 def _product(trial: Trial, _: Snapshot, request: str) -> list[str]:
-    return [belief.id for belief in trial.memory.recall(request, limit=5).beliefs]
+    return [belief.id for belief in trial.memory.recall(request, limit=5, renew=False).beliefs]
 
 
 def _nearest(vectors: np.ndarray, request: str) -> np.ndarray:
@@ -95,19 +98,24 @@ def _vectors(_: Trial, held: Snapshot, request: str) -> list[str]:
     return [held.beliefs[row].id for row in held.best_first(cosines, held.selected, 5)]
 
 
-def _without(factor: str | None) -> Recaller:
-    def recaller(trial: Trial, held: Snapshot, request: str) -> list[str]:
-        if not (weighed := omission.weigh(held, request, "english", trial.now)):
-            return []
-        factors = {k: np.ones_like(v) if k == factor else v for k, v in weighed.factors.items()}
-        if factor == "novelty":
-            costs = np.prod(list(factors.values()), axis=0)
-            return [held.beliefs[row].id for row in held.best_first(costs, held.selected, 5)]
-        return [
-            belief.id for belief, _ in islice(omission.ranked(replace(weighed, factors=factors)), 5)
-        ]
+def _at_the_time(trial: Trial, held: Snapshot, request: str) -> list[str]:
+    weighed = omission.weigh(held, omission.Request(request, None, trial.now), "english")
+    return [belief.id for belief, _ in islice(omission.ranked(weighed), 5)]
 
-    return recaller
+
+ABLATIONS = {
+    "with every factor": {"STAKES": omission.STAKES},
+    "without stakes": {"STAKES": np.ones(3, np.float32)},
+    "without freshness": {"freshness": lambda held, now, rows: np.ones(len(rows), np.float32)},
+    "without novelty": {"DUPLICATE": 1 - 1e-6},
+}
+
+
+def _vital(trial: Trial, held: Snapshot) -> Trial:
+    """With only the needs that guard against harm."""
+    ids = {each.id for each in held.beliefs if VITAL.search(each.text)}
+    tasks = [(request, [each for each in needs if each & ids]) for request, needs in trial.tasks]
+    return replace(trial, tasks=[task for task in tasks if task[1]])
 
 
 def _scores(trials: list[tuple[Trial, Snapshot]], recaller: Recaller) -> tuple[float, float]:
@@ -119,7 +127,7 @@ def _scores(trials: list[tuple[Trial, Snapshot]], recaller: Recaller) -> tuple[f
                 needed.append(mean(bool(found & each) for each in needs))
             else:
                 silent.append(not found)
-    return float(mean(needed)), float(mean(silent or [0]))
+    return float(mean(needed or [0])), float(mean(silent or [0]))
 
 
 def _show_losses(memories: list[Memory]) -> None:
@@ -154,10 +162,11 @@ def main(data: Path) -> None:
                 _show_unjudged(data)
             if silent:
                 show(f"{name}: silence on impersonal requests", silent, f"vectors: {plain[1]:.3f}")
-            for factor in (None, "bearing", "stakes", "confidence", "freshness", "novelty"):
-                label = (
-                    f"  without {factor}" if factor else "  with every factor, at the last message"
-                )
-                show(label, _scores(trials, _without(factor))[0])
+            vital = [(_vital(trial, held), held) for trial, held in trials]
+            count = sum(len(trial.tasks) for trial, _ in vital)
+            for label, changed in ABLATIONS.items():
+                with patch.multiple(omission, **changed):
+                    harm = f"on health: {_scores(vital, _at_the_time)[0]:.3f} of {count}"
+                    show(f"  {label}", _scores(trials, _at_the_time)[0], harm)
             for trial, _ in trials:
                 trial.memory.close()
