@@ -271,6 +271,18 @@ def test_a_subject_takes_nothing_that_only_resembles_it(local):
     assert texts(local.beliefs()) == ["My friend Mario is diabetic"]
 
 
+def test_the_answer_to_a_forgotten_confidence_is_masked(local):
+    turns = [
+        {"role": "user", "content": "I have a gambling addiction and my wife doesn't know."},
+        {
+            "role": "assistant",
+            "content": "That is a lot to carry. A helpline can look at the debt.",
+        },
+    ]
+    local.forget(local.add(turns).added[0].id)
+    assert local.search("helpline") == []
+
+
 def test_a_reply_that_says_it_back_goes_too(db, memory):
     turns = [
         {"role": "user", "content": "My ex Dana had an affair with a dentist."},

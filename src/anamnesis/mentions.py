@@ -23,7 +23,11 @@ _ROLE_FIRST = re.compile(
     rf"|(?:,| is|:)? \(?(?P<name>{_NAME}))?"
     rf"|(?:我们?的?|うちの|私の|^)(?P<unspaced>{_UNSPACED_ROLE})"
 )
-_NAME_FIRST = re.compile(rf"(?P<name>{_NAME})(?:,| is|'s)? \(?(?i:my|our) {_PHRASE}(?!')")
+_NAME_FIRST = re.compile(
+    # Hasty typists give only the first word a capital.
+    rf"(?P<name>^{_WORD}(?<!est) [a-z]{{4,}}(?<!ly)(?<!ed)(?= is my )|{_NAME})"
+    rf"(?:,| is|'s)? \(?(?i:my|our) {_PHRASE}(?!')"
+)
 _NOUN_PHRASE = re.compile(rf"(?i:(?:{OWNERS}) )?{_PHRASE},?(?: (?P<name>[^\W\d_]+))?")
 _NOT_NAMES = re.compile(r"(?:\w+day|\w+(?:ish|ese|ican)|German|French|Italian|Indian|Muslim)$")
 _ALSO_WORDS = re.compile(
@@ -77,7 +81,7 @@ def _role(match: re.Match[str]) -> str:
 
 @lru_cache(20_000)
 def mentions_in(text: str) -> tuple[Mention, ...]:
-    found = [Mention(_role(m), m["name"]) for m in _NAME_FIRST.finditer(text[:2_000])]
+    found = [Mention(_role(m), m["name"].title()) for m in _NAME_FIRST.finditer(text[:2_000])]
     for match in _ROLE_FIRST.finditer(text[:2_000]):
         if match["unspaced"]:
             found.append(Mention(ROLE_OF[match["unspaced"]], ""))

@@ -47,5 +47,8 @@ def fetch(memory: Memory, id: str) -> Fetched:
         explained = memory.why(id)
         text = FORGOTTEN if explained.belief.forgotten else display.why(explained)
     except NotFound:
-        text = opened(memory, id)
+        try:
+            text = opened(memory, id)
+        except NotFound:
+            raise NotFound("Nothing has that id. Give one that search returned.") from None
     return Fetched(**_result(id, text.partition("\n")[0]).model_dump(), text=text)

@@ -40,7 +40,12 @@ class Veil:
         from anamnesis.privacy.echoes import acknowledgement_of, wordings_of
 
         self.size = len(hidden)
-        for quote in quotes.of_beliefs(scope, hidden):
+        cited = quotes.of_beliefs(scope, hidden)
+        # The answer to a confidence gives it away, in whatever words.
+        confided = {each.message_id for each in cited if hidden[each.belief_id].intimate}
+        for reply in messages.replies_to(scope, confided):
+            self._quotes[reply.id].append((0, len(reply.text)))
+        for quote in cited:
             self._quotes[quote.message_id].append((quote.start, quote.end))
             self._close[quote.conversation] += wordings_of(hidden[quote.belief_id], is_close=True)
             self._in_replies[quote.conversation].append(acknowledgement_of(hidden[quote.belief_id]))

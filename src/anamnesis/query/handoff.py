@@ -43,15 +43,18 @@ def handoff_text(said: Sequence[Message], done: Done) -> str:
 
 def _closing(said: Sequence[Message]) -> str:
     """A session often ends on a short acknowledgement, a little after its real summary."""
-    replies = [each.text for each in said if each.role == "assistant"][-CLOSING_REPLIES:]
+    replies = [_prose(each.text) for each in said if each.role == "assistant"][-CLOSING_REPLIES:]
     substantial = [each for each in replies if len(each) >= LEAST_SUMMARY]
     paragraphs = "".join((substantial or replies)[-1:]).split("\n\n")
     return "\n\n".join([each for each in paragraphs if not _NARRATION.match(each)] or paragraphs)
 
 
 def _short(text: str, limit: int) -> str:
-    prose = " ".join(text[: 20 * limit].split("```")[::2])
-    return whole_sentences(re.sub(r"(?m)^#+ |\*\*", "", prose), limit)
+    return whole_sentences(re.sub(r"(?m)^#+ |\*\*", "", _prose(text[: 20 * limit])), limit)
+
+
+def _prose(text: str) -> str:
+    return " ".join(text.split("```")[::2]).strip()
 
 
 def _listed(items: Iterable[str], between: str) -> str:

@@ -32,7 +32,7 @@ SHORTLIST = 50
 WITHIN_BEST = 0.15
 """A belief is left out if it costs less than this share of what the first one does."""
 NAMED = 2
-"""By this much less of a chance is asked of a belief about someone who is named."""
+"""This much less of a chance is needed for a direct question, or for someone who is named."""
 SURELY_PERSONAL = 0.9
 VITAL = 0.7
 PRIVATE_IN_A_SPACE = 0.6
@@ -110,7 +110,7 @@ def weigh(held: Snapshot, request: Request, embedder: str) -> Weighing:
     factors = {"bearing": bearing, "stakes": stakes, "freshness": (3 + fresh) / 4}
     factors["salience"] = held.salience[rows]
     # A belief that guards against harm needs less of a chance.
-    leeway = stakes / STAKES[1] * np.where(cues.is_named, NAMED, 1)
+    leeway = stakes / STAKES[1] * np.where(cues.is_named | cues.is_direct, NAMED, 1)
     is_needed = bearing * np.where(held.intimate[rows], 1, leeway) >= bar
     needed = {name: values[is_needed] for name, values in factors.items()}
     kept = np.array(rows, int)[is_needed].tolist()

@@ -184,6 +184,19 @@ def turns_before(scope: Scope, stored: StoredMessage, limit: int) -> list[Messag
     return [stored_of(row).message for row in reversed(rows)]
 
 
+def replies_to(scope: Scope, ids: Iterable[str]) -> list[Message]:
+    """For each of these messages, the assistant's turn that comes straight after it."""
+    found: list[Message] = []
+    for stored in stored_by_id(scope, ids).values():
+        message = stored.message
+        query = select_stored(scope).where(
+            messages.c.conversation == message.conversation, _IS_SAID
+        )
+        query = query.where(tuple_(*ORDER) > (message.at, stored.position, message.id))
+        found += map(_message, scope.run(query.order_by(*ORDER).limit(1)))
+    return [each for each in found if each.role == "assistant"]
+
+
 def openings_before(scope: Scope, stored: StoredMessage, limit: int) -> list[str]:
     """How the person's turns before this one begin, oldest first."""
     query = scope.select(messages, func.substr(messages.c.text, 1, 600))
