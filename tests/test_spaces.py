@@ -166,6 +166,13 @@ def test_a_brief_keeps_confidences(local):
     assert "refund button" in brief and "bipolar" not in brief and "Stripe" not in brief
 
 
+def test_the_start_hook_loads_no_numerical_library(file_db, local):
+    local.remember(JEST, space="/code/shop")
+    words = [COMMAND[0], "-X", "importtime", *COMMAND[1:], "hook", "session-start", "--db", file_db]
+    done = subprocess.run(words, input='{"cwd": "/code/shop"}', capture_output=True, text=True)
+    assert JEST in done.stdout and "numpy" not in done.stderr
+
+
 def test_a_choice_cites_the_option_that_it_picks(local):
     offer = "Two ways:\n\n1. Keep sessions in Redis\n2. Keep sessions in signed cookies\n\nWhich?"
     turns = [

@@ -11,7 +11,7 @@ from sqlalchemy import Double, cast, exists, literal
 from anamnesis.store import segments, tags
 from anamnesis.store.columns import Vector
 from anamnesis.store.schema import messages, passages
-from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
+from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write
 from anamnesis.store.vectors import pack
 
 _OWN_MESSAGE = (messages.c.user_id == passages.c.user_id) & (messages.c.id == passages.c.message_id)
@@ -64,14 +64,6 @@ def replace(
     segments.mark_stale(write, message_ids)
     write.delete_among(passages, "message_id", message_ids)
     add(write, embedder, added)
-    write.set_counters(rewrite_revision=write.revision)
-
-
-def relabel(write: Write, message_ids: Collection[str]) -> None:
-    """Has every index load these again, after a change to their messages' rows."""
-    segments.mark_stale(write, message_ids)
-    for some in chunks(message_ids):
-        write.update(passages, passages.c.message_id.in_(some), revision=write.revision)
     write.set_counters(rewrite_revision=write.revision)
 
 

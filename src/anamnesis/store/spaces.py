@@ -6,9 +6,9 @@ from sqlalchemy import case, distinct, func
 
 from anamnesis.claims import REMEMBERED
 from anamnesis.records import Space
-from anamnesis.store import credentials, passages
+from anamnesis.store import credentials, segments
 from anamnesis.store.beliefs import CURRENT
-from anamnesis.store.schema import beliefs, claims, decisions, messages, space_names
+from anamnesis.store.schema import beliefs, claims, decisions, messages, passages, space_names
 from anamnesis.store.scope import Scope, Write, chunks
 
 
@@ -69,7 +69,15 @@ def place(write: Write, ids: Collection[str], space: str | None) -> None:
     for some in chunks(ids):
         write.update(messages, messages.c.id.in_(some), messages.c.space.is_(None), pinned=False)
         write.update(messages, messages.c.id.in_(some), **values)
-    passages.relabel(write, ids)
+    _index_again(write, ids)
+
+
+def _index_again(write: Write, ids: Collection[str]) -> None:
+    """Every search index then loads these passages anew, with their space."""
+    segments.mark_stale(write, ids)
+    for some in chunks(ids):
+        write.update(passages, passages.c.message_id.in_(some), revision=write.revision)
+    write.set_counters(rewrite_revision=write.revision)
 
 
 def rename(write: Write, name: str, to: str) -> None:
