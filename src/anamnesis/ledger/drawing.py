@@ -15,6 +15,8 @@ from anamnesis.models.runtime import Floats
 from anamnesis.store.messages import StoredMessage
 from anamnesis.vocabulary import Origin
 
+INTIMATE_AT_WORK = 0.75
+"""Talk of code can sound like a confidence, so in a space the mark needs this higher chance."""
 _SINGULAR = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 _REQUIREMENT = re.compile(r"(?i)(?<!always )\b(?:need|want)\b(?!.*\b(?:answer|repl|explanation))")
 
@@ -63,10 +65,12 @@ def marked(
     traits = model.beliefs(np.array([each.vector for each in drawn]))
     for each, (intimate, own) in zip(drawn, traits.marks.tolist(), strict=True):
         stored = sources[each.claim.message_id]
-        is_own = own >= model.number("own.threshold") and _is_of_speaker(each.claim.statement)
-        # A rule of a repository can sound like a confidence, but it is seldom about "me".
-        may_be = stored.message.space is None or _SINGULAR.search(each.claim.statement.meaning)
-        is_intimate = bool(may_be) and intimate >= model.number("intimate.threshold")
+        is_personal = own >= model.number("own.threshold")
+        is_own = is_personal and _is_of_speaker(each.claim.statement)
+        if stored.message.space is None:
+            is_intimate = intimate >= model.number("intimate.threshold")
+        else:
+            is_intimate = is_personal and intimate >= INTIMATE_AT_WORK
         space = None if (is_own or is_intimate) and not stored.pinned else stored.message.space
         found.append(Drawn(replace(each.claim, space=space, intimate=is_intimate), each.vector))
     return found
