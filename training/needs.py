@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from anamnesis.index.words import WordIndex
-from anamnesis.models.heads import Cues, Heads, need_signals
+from anamnesis.models.heads import Cues, Heads, blended, need_signals
 from anamnesis.query.entities import Entities
 from anamnesis.records import Belief
 from anamnesis.requests import is_direct
@@ -19,10 +19,10 @@ from training.vectors import Embed
 
 HIDDEN = 12
 FOLDS = 4
-WANTED = 0.4
+WANTED = 0.25
 """The share of recalled beliefs that must be needed or helpful, for people who are held out.
 A higher share loses needed beliefs faster than it sheds others."""
-INDISCREET = 0.02
+INDISCREET = 0.05
 """The share of their requests that may bring up an intimate belief for nothing."""
 _THEN = datetime(2025, 1, 1, tzinfo=UTC)
 
@@ -32,6 +32,7 @@ class Pairs:
     """Every request of some people, with each of that person's beliefs."""
 
     signals: np.ndarray
+    bearing: np.ndarray
     worth: np.ndarray
     """1 if it is needed, and a half if it helps."""
     is_intimate: np.ndarray
@@ -49,15 +50,23 @@ def _pairs(embed: Embed, heads: Heads, person: Person) -> Pairs:
     words.extend([pack_terms(terms(text)) for text in texts])
     entities = Entities([_belief(*each) for each in enumerate(texts)])
     signals, worth = [], np.zeros((len(person.tasks), len(texts)), np.float32)
+    bearing = []
     vectors = embed(task.text for task in person.tasks).numpy()
     for task, vector, row in zip(person.tasks, vectors, worth, strict=True):
         about = [int(i) for entity in entities.named_in(task.text) for i in entity.belief_ids]
         shared = words.published().coverage(query_terms(task.text), np.ones(len(texts), bool))
         cues = Cues(shared, np.isin(np.arange(len(texts)), about), is_direct(task.text))
         signals.append(need_signals(heads.request(vector), traits, cues))
+        bearing.append(heads.bearing(heads.request(vector), traits))
         row[task.helps], row[task.needs] = 0.5, 1
     is_intimate = np.tile([label == "!" for label, _ in person.beliefs], len(person.tasks))
-    return Pairs(np.concatenate(signals), worth.ravel(), is_intimate, len(person.tasks))
+    return Pairs(
+        np.concatenate(signals),
+        np.concatenate(bearing),
+        worth.ravel(),
+        is_intimate,
+        len(person.tasks),
+    )
 
 
 def _network(people: list[Pairs]) -> nn.Sequential:
@@ -90,7 +99,7 @@ def _bars(people: list[Pairs]) -> tuple[float, float]:
         network = _network([each for n, each in enumerate(people) if n % FOLDS != fold])
         held_out += people[fold::FOLDS]
         chances += [network(torch.tensor(e.signals)).sigmoid()[:, 0] for e in people[fold::FOLDS]]
-    chance = torch.cat(chances).numpy()
+    chance = blended(torch.cat(chances).numpy(), np.concatenate([e.bearing for e in held_out]))
     worth = np.concatenate([each.worth for each in held_out])
     is_intimate = np.concatenate([each.is_intimate for each in held_out])
     order = np.argsort(-chance[~is_intimate])

@@ -11,6 +11,8 @@ from anamnesis.models.runtime import Floats, linear, load_shipped, sigmoid, soft
 
 TOPIC_SCALE = 1024
 TOPIC_WIDTH = 512
+HELPFUL_TOO = 2.5
+"""Bearing is the chance of being needed. About this many times as many beliefs would help."""
 BEARING_SIGNALS = ("learned match", "facets", "cosine")
 
 
@@ -77,6 +79,12 @@ def need_signals(request: RequestTraits, beliefs: BeliefTraits, cues: Cues) -> F
     return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
+def blended(network: Floats, bearing: Floats) -> Floats:
+    """The network has seen few people, and alone it dismisses too much of what others need."""
+    chances: Floats = np.sqrt(network * (HELPFUL_TOO * bearing).clip(max=1))
+    return chances
+
+
 class Heads:
     def __init__(self, weights: dict[str, Floats]) -> None:
         self._weights = weights
@@ -121,7 +129,8 @@ class Heads:
         if not len(cues.words):
             return np.zeros(0, np.float32)
         hidden = np.tanh(self._apply("need.hidden", need_signals(request, beliefs, cues)))
-        return sigmoid(self._apply("need.output", hidden))[:, 0]
+        network = sigmoid(self._apply("need.output", hidden))[:, 0]
+        return blended(network, self.bearing(request, beliefs))
 
     def _apply(self, name: str, inputs: Floats) -> Floats:
         return linear(self._weights, name, inputs)

@@ -29,7 +29,7 @@ STAKES = np.array([1.0, 1.2, 3.0], np.float32)
 # These are judgement calls, and are not fitted to any data.
 SHORTLIST = 50
 """Only this many beliefs, and those that share a word with the request, are looked at closely."""
-WITHIN_BEST = 0.15
+WITHIN_BEST = 0.12
 """A belief is left out if it costs less than this share of what the first one does."""
 NAMED = 2
 """This much less of a chance is needed for a direct question, or for someone who is named."""
