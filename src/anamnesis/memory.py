@@ -468,11 +468,12 @@ class Memory:
             return Recall()
         text = arguments.text(request, "request", arguments.REQUEST_LIMIT)
         name, embedder = self._space(space) or None, self._embedder()
-        store = self._store.until_erased()
+        veil, epoch = self._store.read(lambda s: (self._engine.veil(s), s.counters.epoch))
+        store = Store(self._engine.database, self.user, epoch)
         with self._engine.cached(BeliefIndex, self.user) as index:
             held = index.for_work_in(store, embedder, name) if name else None
         held = held or self._snapshot(embedder)
-        asked = Request(text, name, times.now(), self._veil().subjects)
+        asked = Request(text, name, times.now(), veil.subjects)
         search = partial(self.search, limit=3, role="user", space=name or "")
         shown = held if personal else held.only(name)
         recalled = recall(shown, asked, embedder, search, limit, budget)

@@ -69,8 +69,10 @@ def recall(
         return fits
 
     for belief, factors in ranked(weighed):
-        if len(chosen) < limit and is_added(_line(belief, factors, request.now)):
+        if is_added(_line(belief, factors, request.now)):
             chosen.append((belief, factors))
+        if len(chosen) == limit:
+            break
     passages = []
     if requests.is_direct(request.text) and all(each.bearing < ANSWERS for _, each in chosen):
         found = _answering(search(request.text), request.text, weighed.traits.vector, embedder)

@@ -4,15 +4,24 @@ import logging
 import os
 import socket
 import sys
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 
 from anamnesis.admin.access import new_credential
-from anamnesis.errors import InvalidInput
+from anamnesis.errors import AnamnesisError, InvalidInput
 from anamnesis.memory import Memory
 from anamnesis.providers.llm import Llm
 from anamnesis.web.app import build_app
 from anamnesis.web.connections import BACKLOG, Server
 from anamnesis.web.site import Limits, Site
+
+
+def _warm_up(memory: Memory) -> None:
+    """The page's first views would otherwise wait for a large memory to be loaded."""
+    with suppress(AnamnesisError):
+        memory.profile()
+        memory.entities()
 
 
 def run(
@@ -38,6 +47,7 @@ def run(
         bound = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}".lower()
         site.origins.append(bound)
         origin = origin if public_url else bound
+    threading.Thread(target=_warm_up, args=(memory,), daemon=True).start()
     app = build_app(site, groups)
     lines = [f"Serving the page at {origin}/, REST at {origin}/api/v1 and MCP at {origin}/mcp"]
     # Elsewhere the start-up message goes into a log, which more people read.
