@@ -23,7 +23,7 @@ from benchmarks.revision import load_pairs
 from tests.helpers import new_database, sql
 from tests.test_page import QUIET, VIEWS
 
-RATE = 50
+RATES = (50, 15)
 """Requests a second."""
 SECONDS = 20
 USERS = 1_000
@@ -52,7 +52,12 @@ def server(db: Path | str, log: Path, *options: str) -> Iterator[httpx2.URL]:
 
 
 async def _load(
-    links: list[httpx2.URL], callers: list[Caller], requests: list[str], said: list[str], label: str
+    links: list[httpx2.URL],
+    callers: list[Caller],
+    requests: list[str],
+    said: list[str],
+    label: str,
+    rate: int,
 ) -> None:
     """With `said`, a tenth are writes. Each request is timed from when it was due."""
     dice, seconds, errors = random.Random(0), {"recall": [], "beliefs": []}, []
@@ -80,13 +85,17 @@ async def _load(
                 await send(link, "beliefs", {"text": text})
             await send(link, "recall", {"request": requests[0]})
         before, began = stored(), time.perf_counter()
-        await asyncio.gather(*(timed(n, began + n / RATE) for n in range(SECONDS * RATE)))
-        served = SECONDS * RATE / (time.perf_counter() - began)
+        await asyncio.gather(*(timed(n, began + n / rate) for n in range(SECONDS * rate)))
+        served = SECONDS * rate / (time.perf_counter() - began)
     lost = len(seconds["beliefs"]) - (stored() - before)
     beside = f"{served:.0f} served a second; {len(errors)} errors"
     if seconds["beliefs"]:
         beside += f"; {lost} writes lost; their p95 {np.quantile(seconds['beliefs'], 0.95):.1f} s"
-    show(f"Recall p95, {label}: ms", 1000 * np.quantile(seconds["recall"], 0.95), beside)
+    show(
+        f"Recall p95, {rate} a second, {label}: ms",
+        1000 * np.quantile(seconds["recall"], 0.95),
+        beside,
+    )
 
 
 def _views(link: httpx2.URL) -> None:
@@ -111,8 +120,9 @@ def _one_user(folder: Path, requests: list[str], said: list[str]) -> None:
     ):
         _views(link)
         callers = [Caller(memory, memory.tokens.create().token)]
-        for label, writes in (("reads alone", []), ("a tenth writes", said)):
-            asyncio.run(_load([link], callers, requests, writes, label))
+        for rate in RATES:
+            for label, writes in (("reads alone", []), ("a tenth writes", said)):
+                asyncio.run(_load([link], callers, requests, writes, label, rate))
 
 
 def _cluster(db: str, folder: Path, requests: list[str], said: list[str]) -> None:
@@ -129,7 +139,9 @@ def _cluster(db: str, folder: Path, requests: list[str], said: list[str]) -> Non
         ]
         worker = running.enter_context(subprocess.Popen([*COMMAND, "worker", "--db", db]))
         running.callback(worker.kill)
-        asyncio.run(_load(links, callers, requests, said, f"{USERS:,} users on two servers"))
+        asyncio.run(
+            _load(links, callers, requests, said, f"{USERS:,} users on two servers", RATES[0])
+        )
 
         lines = [line(n, n, "user", text) for n, text in enumerate(texts[:IMPORTED])]
         job = memory.jobs.start("import", write_lines(folder / "history.jsonl", lines))
