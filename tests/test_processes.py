@@ -17,6 +17,8 @@ from anamnesis.example import EXAMPLE
 from anamnesis.models.hub import Published
 from tests.helpers import COMMAND, line, run, sql, state, write_lines
 
+pytestmark = pytest.mark.slow
+
 CITIES = [
     "Berlin",
     "Porto",
@@ -184,8 +186,6 @@ LOADED = """
 import sys
 from anamnesis import Memory
 from anamnesis.models.encoder import checkpoint
-
-pytestmark = pytest.mark.slow
 
 with Memory(sys.argv[1]) as memory:
     assert memory.search("bees") and memory.recall("What do I keep as a hobby?").beliefs
