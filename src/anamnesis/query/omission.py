@@ -190,7 +190,9 @@ def _at_work(
         on_topic = np.where(is_style, np.maximum(on_topic, 0.5), on_topic)
         is_way = is_style | (near.facets[:, _WORKING].max(axis=1) >= 0.5)
         is_work = is_work | (is_way & ~held.intimate[rows])
-        bar = np.where(is_work, bar, np.maximum(bar, PRIVATE_IN_A_SPACE))
+        # People order dinner from inside a repository too, and an allergy holds there.
+        is_vital = (near.stakes[:, -1] >= VITAL) & ~held.intimate[rows]
+        bar = np.where(is_work | is_vital, bar, np.maximum(bar, PRIVATE_IN_A_SPACE))
     return np.where(is_work, np.maximum(bearing, on_topic), bearing), bar
 
 
