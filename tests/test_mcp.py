@@ -22,9 +22,11 @@ def call(memory, tool, **arguments):
 
 
 @pytest.fixture
-def server(file_db):
+def server(file_db, tmp_path):
+    """It starts outside this checkout, which it would take for its space."""
+    arguments = [*COMMAND[1:], "serve", "--db", file_db]
     return StdioServerParameters(
-        command=COMMAND[0], args=[*COMMAND[1:], "serve", "--db", file_db], env=dict(os.environ)
+        command=COMMAND[0], args=arguments, env=dict(os.environ), cwd=tmp_path
     )
 
 

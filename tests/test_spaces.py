@@ -328,3 +328,10 @@ def test_specstory_is_found_in_its_repository(tmp_path, local, saved):
     said = local.conversation("specstory-abc").messages
     assert texts(said) == ["Why is the cart slow?", "It queries in a loop."]
     assert (said[0].at.hour, said[0].space) == (21, str(tmp_path / "shop"))
+
+
+def test_an_allergy_is_recalled_inside_a_space_when_the_request_needs_it(local):
+    allergy = local.remember("I'm allergic to peanuts")
+    dinner = local.recall("Book a Thai dinner", space="shop")
+    assert allergy.id in [each.id for each in dinner.beliefs]
+    assert not local.recall("Fix the failing migration", space="shop").beliefs
