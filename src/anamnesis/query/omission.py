@@ -98,8 +98,7 @@ def weigh(held: Snapshot, request: Request, embedder: str) -> Weighing:
         bearing = np.where(cues.is_named, bearing, doubt * bearing)
     if traits.personal >= SURELY_PERSONAL and is_plainly_foreign(text):
         # Such a request is understood less well, and a missed allergy is the worst mistake.
-        is_vital = (held.traits.stakes[rows, -1] >= VITAL) & ~held.intimate[rows]
-        bearing = np.where(is_vital, np.maximum(bearing, bar), bearing)
+        bearing = np.where(_is_vital(held, rows), np.maximum(bearing, bar), bearing)
     if of_work.any() or request.space is not None:
         bearing, bar = _at_work(held, traits, rows, of_work, cues, bearing, bar, request)
     bearing = np.where(held.has_ended[rows] & (bearing >= bar), np.sqrt(bearing), bearing)
@@ -115,6 +114,11 @@ def weigh(held: Snapshot, request: Request, embedder: str) -> Weighing:
     needed = {name: values[is_needed] for name, values in factors.items()}
     kept = np.array(rows, int)[is_needed].tolist()
     return Weighing(held, traits, kept, needed, fresh[is_needed], is_personal)
+
+
+def _is_vital(held: Snapshot, rows: list[int]) -> Mask:
+    """The beliefs that guard against harm, and are not too intimate to bring up."""
+    return (held.traits.stakes[rows, -1] >= VITAL) & ~held.intimate[rows]
 
 
 def _of_named_spaces(held: Snapshot, text: str) -> Mask:
@@ -191,8 +195,7 @@ def _at_work(
         is_way = is_style | (near.facets[:, _WORKING].max(axis=1) >= 0.5)
         is_work = is_work | (is_way & ~held.intimate[rows])
         # People order dinner from inside a repository too, and an allergy holds there.
-        is_vital = (near.stakes[:, -1] >= VITAL) & ~held.intimate[rows]
-        bar = np.where(is_work | is_vital, bar, np.maximum(bar, PRIVATE_IN_A_SPACE))
+        bar = np.where(is_work | _is_vital(held, rows), bar, np.maximum(bar, PRIVATE_IN_A_SPACE))
     return np.where(is_work, np.maximum(bearing, on_topic), bearing), bar
 
 
