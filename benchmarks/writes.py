@@ -5,8 +5,10 @@ from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from anamnesis import Memory
+from anamnesis.jobs import scrubbing
 from benchmarks import datasets
 from benchmarks.common import median_milliseconds, scratch, show
 from benchmarks.filling import START, filled, statements
@@ -24,15 +26,18 @@ def _milliseconds(call: Callable[..., object], *arguments: object) -> float:
 
 def _late(memory: Memory, said: list[str], size: int, label: str) -> None:
     """Each claim arrives in the middle of the history, and is then erased."""
-    middle, inserts, erasures = START + timedelta(minutes=size // 2, seconds=1), [], []
+    middle, inserts, erasures, scrubs = START + timedelta(minutes=size // 2, seconds=1), [], [], []
     memory.remember(said[0])
     for text in said[1:]:
         started = time.perf_counter()
         belief = memory.remember(text, middle)
         inserts.append(1000 * (time.perf_counter() - started))
-        erasures.append(_milliseconds(memory.erase, belief.id))
+        with patch.object(scrubbing, "scrub", return_value=None):
+            erasures.append(_milliseconds(memory.erase, belief.id))
+        scrubs.append(_milliseconds(scrubbing.scrub, memory._engine, memory._store))
     show(f"A late insert at {size:,} {label}: ms", median(inserts))
-    show("  an erasure, with its scrub: ms", median(erasures))
+    show("  an erasure: ms", median(erasures))
+    show("  the scrub that follows it: ms", median(scrubs))
 
 
 def _recall_after_writes(memory: Memory, db: Path, said: list[str], requests: list[str]) -> None:

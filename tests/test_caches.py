@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import event
 
 from anamnesis import Memory, NotFound
 from anamnesis.ledger.judge import LocalJudge
@@ -95,3 +96,18 @@ def test_two_first_calls_load_one_model():
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(encoder.encoder, ["judge", "judge"])
     assert first is second
+
+
+def test_a_late_claim_among_repeats_takes_no_more_queries_for_more_of_them(local):
+    def queries(repeats):
+        memory, seen = local.as_user(str(repeats)), []
+        for number in range(repeats):
+            memory.remember("I live in Berlin", f"2024-01-{number + 1:02}")
+        memory.remember("I live in Berlin", "2024-03-01")
+        event.listen(
+            memory._engine.database.backend.engine, "after_execute", lambda *_: seen.append(1)
+        )
+        memory.remember("My sister lives in Lima", "2024-01-01T12:00")
+        return len(seen)
+
+    assert queries(3) == queries(12)

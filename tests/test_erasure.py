@@ -126,3 +126,12 @@ def test_an_erasure_does_not_wait_behind_a_backup(postgres):
         bees = memory.remember("I keep bees")
         backup.exec_driver_sql("BEGIN; SELECT * FROM messages")
         assert (memory.erase(bees.id).beliefs, memory.beliefs()) == (1, [])
+
+
+def test_a_copy_in_another_conversation_goes_whatever_signs_it_holds(db, memory):
+    words = "I keep 100% of my notes in a/b_c"
+    memory.add_message(f"You said: {words.upper()}.", "assistant", "far")
+    other = memory.add_message("I keep 100 kinds of my notes in a/bxc", "assistant", "other")
+    memory.erase(memory.remember(words).id)
+    assert b"a/b_c" not in everything_stored(db)
+    assert memory.conversation("other").messages == [other]

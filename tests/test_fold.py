@@ -30,7 +30,7 @@ def claim(number, wording, days, is_own=True):
     return Claim(f"c{number}", f"m{number}", at, 0, origin, "test", 0, statement)
 
 
-def verdicts(earlier, later):
+def verdicts(earlier, later, waiting):
     def ruling(each):
         pair = f"{each.statement.text} {later.statement.text}"
         is_repeat = each.statement.text == later.statement.text
@@ -66,7 +66,7 @@ def test_any_order_of_adding_and_erasing_gives_what_a_fold_from_nothing_does(ste
 def test_a_late_claim_revisits_only_those_that_it_could_be_a_candidate_for():
     asked = []
 
-    def independent(earlier, later):
+    def independent(earlier, later, waiting):
         asked.append(later.id)
         return [Verdict(each.id, later.id, "independent", 1.0, "test") for each in earlier]
 

@@ -43,7 +43,7 @@ PICKS = st.integers(0, 50)
 VERDICTS = {}
 
 
-def remembered_verdicts(earlier, later):
+def remembered_verdicts(earlier, later, waiting):
     found = []
     for claim in earlier:
         pair = claim.statement.text, later.statement.text

@@ -74,3 +74,23 @@ def test_a_restored_dump_is_sealed_again(tmp_path, local, small_segments):
         copy.import_history(tmp_path / "dump.jsonl")
         assert sql(copy_db, "SELECT size FROM segments") == [(40,)]
         assert copy.search("violin") == local.search("violin")
+
+
+@pytest.mark.parametrize("is_sealed", [False, True])
+def test_of_equally_good_messages_the_latest_come_first(tmp_path, memory, request, is_sealed):
+    if is_sealed:
+        request.getfixturevalue("small_segments")
+    days = [f"2024-01-{day:02}" for day in range(1, 26)]
+    said = [line("Advice on the violin", at, f"talk-{at}") for at in days]
+    memory.import_history(write_lines(tmp_path / "h.jsonl", said), read=False)
+    assert [f"{hit.message.at:%F}" for hit in memory.search("violin", 3)] == days[:-4:-1]
+
+
+def test_a_turn_far_from_the_match_in_its_conversation_is_ranked(tmp_path, memory, monkeypatch):
+    texts = ["My cello has a crack", "Oh", "I see", "Well", "Hm", "Right"]
+    talk = [line(text, f"2025-01-0{day}", "cello") for day, text in enumerate(texts, 1)]
+    fill(memory, tmp_path, (0, 40))
+    monkeypatch.setattr("anamnesis.index.sealing.UNSEALED", 20)
+    monkeypatch.setattr("anamnesis.index.corpus.NEAREST", 3)
+    memory.import_history(write_lines(tmp_path / "talk.jsonl", talk), read=False)
+    assert {hit.message.text for hit in memory.search("cello", 6)} >= {texts[0], texts[-1]}

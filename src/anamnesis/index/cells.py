@@ -1,5 +1,8 @@
 """An approximate vector index: vectors are grouped into cells, and a query opens the nearest."""
 
+from collections.abc import Iterable
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,10 +10,11 @@ from anamnesis.index.words import Rows
 from anamnesis.models.embedder import WIDTH
 from anamnesis.models.runtime import Floats, unit
 
-CELL_VECTORS = 200
-"""Smaller cells are more selective, and make more centres to compare with each query."""
-SAMPLE_A_CELL = 40
-ROUNDS = 6
+CELL_VECTORS = 64
+"""Smaller cells are more selective, and make more centres to compare with each query. Cells of
+200 missed a tenth of the best messages among a million."""
+SAMPLE_A_CELL = 16
+ROUNDS = 4
 """The centres are fitted to a sample, and move little after this many rounds."""
 NO_CELL = -1
 
@@ -36,6 +40,7 @@ def _nearest(vectors: Floats, centres: Floats) -> Rows:
     return np.concatenate([(lot @ centres.T).argmax(axis=1) for lot in lots])
 
 
+@cache
 def _layout(count: int) -> np.dtype[np.void]:
     fields = [("mean", "<f4", WIDTH), ("step", "<f4"), ("rows", "<u4", (count,))]
     return np.dtype([*fields, ("offsets", "i1", (count, WIDTH))])
@@ -52,9 +57,13 @@ def packed(rows: Rows, vectors: Floats) -> bytes:
     return cell.tobytes()
 
 
-def compared(cell: bytes, vector: Floats) -> tuple[Rows, Floats]:
-    """The cell's rows, and their cosines with the vector."""
-    count = (len(cell) - _layout(0).itemsize) // (4 + WIDTH)
-    (held,) = np.frombuffer(cell, _layout(count))
-    cosines = held["mean"] @ vector + held["step"] * (held["offsets"].astype(np.float32) @ vector)
-    return held["rows"].astype(np.int64), cosines
+def compared(opened: Iterable[bytes], vector: Floats) -> tuple[Rows, Floats]:
+    """The rows of these cells, and their cosines with the vector."""
+    rows, cosines = [], []
+    for cell in opened:
+        count = (len(cell) - _layout(0).itemsize) // (4 + WIDTH)
+        held = np.frombuffer(cell, _layout(count))[0]
+        offsets = held["offsets"].astype(np.float32)
+        rows.append(held["rows"])
+        cosines.append(held["mean"] @ vector + held["step"] * (offsets @ vector))
+    return np.concatenate(rows, dtype=np.int64), np.concatenate(cosines)

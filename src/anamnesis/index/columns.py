@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +71,15 @@ class Columns:
         first, end = self.owners.values.searchsorted(np.array([message, message + 1], np.int32))
         return slice(first, end)
 
+    def turns_around(self, messages: NDArray[np.int64], reach: int) -> NDArray[np.int64]:
+        found = [messages]
+        for neighbours in (self.previous.values, self.following.values):
+            reached = messages
+            for _ in range(reach):
+                reached = neighbours[reached].astype(np.int64)
+                found.append(reached := reached[reached != NO_NEIGHBOUR])
+        return np.concatenate(found)
+
     def link(self, first: int, positions: NDArray[np.int64]) -> None:
         """Finds the neighbours of each message from `first` on, among those same messages."""
         conversation = self.labels["conversation"].column.values[first:]
@@ -83,6 +93,7 @@ class Columns:
     def packed(self, **more: NDArray[np.generic]) -> bytes:
         names = json.dumps({name: list(labels.numbers) for name, labels in self.labels.items()})
         arrays = {name: column.values for name, column in self._by_name().items()} | more
+        arrays = {name: _narrowed(values) for name, values in arrays.items()}
         file = io.BytesIO()
         np.savez(file, allow_pickle=False, names=np.frombuffer(names.encode(), np.uint8), **arrays)
         return file.getvalue()
@@ -93,9 +104,15 @@ class Columns:
         for name, names in json.loads(arrays.pop("names").tobytes()).items():
             arrays[name] = self.labels[name].numbered(names)[arrays[name]]
         for name in ("previous", "following", "owners"):
-            arrays[name] = np.where(
-                arrays[name] == NO_NEIGHBOUR, NO_NEIGHBOUR, arrays[name] + first
-            )
+            rows = arrays[name].astype(np.int32, copy=False)
+            arrays[name] = np.where(rows == NO_NEIGHBOUR, NO_NEIGHBOUR, rows + first)
         for name, column in self._by_name().items():
             column.extend(arrays.pop(name))
         return arrays
+
+
+def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    """Most columns hold small numbers, and a new process has to read all of them."""
+    if values.dtype.kind != "i":
+        return values
+    return values.astype(np.min_scalar_type(-1 - int(values.max(initial=0))))

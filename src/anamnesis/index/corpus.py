@@ -32,6 +32,11 @@ class Scored:
             return self
         return self.where(np.argpartition(-self.scores, limit)[:limit])
 
+    def best_and_tied(self, limit: int) -> "Scored":
+        if len(self.rows) <= limit:
+            return self
+        return self.where(self.scores >= np.partition(self.scores, -limit)[-limit])
+
     def where(self, chosen: NDArray[np.bool_] | Rows) -> "Scored":
         return Scored(self.rows[chosen], self.scores[chosen])
 

@@ -14,9 +14,9 @@ from anamnesis.store import changes, segments
 from anamnesis.store.scope import Scope
 from anamnesis.store.segments import Segment
 
-COMPARED = 8_000
+COMPARED = 5_000
 """Cells are opened, nearest first, until they hold this many allowed vectors."""
-MOST_CELLS = 200
+MOST_CELLS = 500
 """A narrow filter leaves few vectors in each cell, and this bounds the time that it takes."""
 
 
@@ -79,16 +79,18 @@ class Sealed:
         owners, sizes = self._columns.owners.values[: len(self._cell_of)], self._sizes
         if np.count_nonzero(allowed) < len(allowed) - len(self.erased):
             sizes = self._sizes_of(self._cell_of[allowed[owners]])
-        filled = np.flatnonzero(sizes)
-        nearest = filled[np.argsort(-(self._centres @ vector)[filled])][:MOST_CELLS]
+        nearest, distances = np.flatnonzero(sizes), -(self._centres @ vector)
+        if len(nearest) > MOST_CELLS:
+            nearest = nearest[np.argpartition(distances[nearest], MOST_CELLS)[:MOST_CELLS]]
+        nearest = nearest[np.argsort(distances[nearest])]
         opened = nearest[: sizes[nearest].cumsum().searchsorted(COMPARED) + 1]
         part_of = np.searchsorted([part.first_cell for part in self._parts], opened, "right") - 1
         found = []
         for place in np.unique(part_of).tolist():
             part = self._parts[place]
             numbers = (opened[part_of == place] - part.first_cell).tolist()
-            for cell in segments.cells_of(scope, part.segment.id, numbers).values():
-                rows, cosines = cells.compared(cell, vector)
-                is_allowed = allowed[owners[rows + part.first]]
-                found.append((rows[is_allowed] + part.first, cosines[is_allowed]))
+            stored = segments.cells_of(scope, part.segment.id, numbers)
+            rows, cosines = cells.compared(stored, vector)
+            is_allowed = allowed[owners[rows + part.first]]
+            found.append((rows[is_allowed] + part.first, cosines[is_allowed]))
         return found

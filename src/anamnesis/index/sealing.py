@@ -77,8 +77,9 @@ def _carry_out(store: Store, plan: _Plan) -> int:
     columns, recent = store.read(load)
     size, vectors = len(columns.owners), recent.vectors.values
     centres, cell_of = cells.grouped(vectors)
-    outline = columns.packed(centres=centres, cell_of=cell_of)
-    members = (np.flatnonzero(cell_of == number) for number in range(len(centres)))
+    outline = columns.packed(centres=centres.astype(np.float16), cell_of=cell_of)
+    by_cell = np.argsort(cell_of, kind="stable")
+    members = np.split(by_cell, cell_of[by_cell].searchsorted(np.arange(len(centres))))[1:]
     packed = [cells.packed(rows, vectors[rows]) for rows in members]
     postings = recent.words.published().inverted()
 

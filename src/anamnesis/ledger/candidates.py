@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from cachetools import LRUCache
 
 from anamnesis.arrays import GrowingArray
 from anamnesis.claims import Claim
@@ -16,6 +17,8 @@ CANDIDATES = 6
 ALWAYS_JUDGED = 2
 CLOSE = 0.55
 """Judging is most of an import's time, so the further candidates must be this near."""
+SCORES_KEPT = 32
+"""A command is applied several times, and the repeats of a claim all score alike."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Candidates:
         self._times = GrowingArray(np.float64)
         self._ids: list[str] = []
         self._rows: dict[str, int] = {}
+        self._scored: LRUCache[bytes, Floats] = LRUCache(SCORES_KEPT)
 
     def add(self, claims: Sequence[Claim], vectors: Floats) -> None:
         if new := [place for place, claim in enumerate(claims) if claim.id not in self._rows]:
@@ -83,7 +87,11 @@ class Candidates:
         return [each for each in found if ledger.space_of(each) == ledger.space_of(claim)]
 
     def _scores(self, claim: Claim) -> Floats:
-        # Not `@`: BLAS would leave threads spinning on the cores that the judge needs next.
         topics = self._topics.values
-        scores: Floats = np.einsum("ij,j->i", topics, topics[self._rows[claim.id]])
+        topic = topics[self._rows[claim.id]]
+        scores = self._scored.get(topic.tobytes(), np.zeros(0, np.float32))
+        if len(scores) < len(topics):
+            # Not `@`: BLAS would leave threads spinning on the cores that the judge needs next.
+            scores = np.concatenate([scores, np.einsum("ij,j->i", topics[len(scores) :], topic)])
+            self._scored[topic.tobytes()] = scores
         return scores

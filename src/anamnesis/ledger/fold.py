@@ -14,8 +14,9 @@ from anamnesis.ledger.state import Ledger
 from anamnesis.models.runtime import Floats
 from anamnesis.records import Belief, Verdict
 
-Verdicts = Callable[[Sequence[Claim], Claim], list[Verdict]]
-"""Gives the verdict on a claim against each of some earlier ones."""
+Verdicts = Callable[[Sequence[Claim], Claim, Collection[str]], list[Verdict]]
+"""Gives the verdict on a claim against each of some earlier ones. It is also told the ids of the
+claims that are still waiting, so that it can read ahead."""
 
 
 @dataclass
@@ -157,7 +158,7 @@ class Fold:
         if nearest.bar != self.ledger.bars.get(claim.id):
             self.ledger.set_bar(claim, nearest.bar)
             self._changes.bars[claim.id] = nearest.bar
-        verdicts = self._verdicts(nearest.beliefs, claim)
+        verdicts = self._verdicts(nearest.beliefs, claim, self._queued)
         candidates = [
             Candidate(first, verdict, partial(self._history, first.id, claim))
             for first, verdict in zip(nearest.beliefs, verdicts, strict=True)

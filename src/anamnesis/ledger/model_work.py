@@ -32,11 +32,12 @@ class ModelWork:
         """Verdicts that were given elsewhere spare the judge."""
         self._verdicts |= {(each.earlier, each.later): each for each in verdicts}
 
-    def verdict(self, pair: Pair) -> Verdict:
-        key = pair.earlier.id, pair.later.id
-        if key in self._verdicts:
-            return self._verdicts[key]
-        self._unjudged[key] = pair
+    def given(self, key: Key) -> Verdict | None:
+        return self._verdicts.get(key)
+
+    def ask(self, pair: Pair) -> Verdict:
+        """Returns a stand-in."""
+        self._unjudged[pair.earlier.id, pair.later.id] = pair
         # Nearly all verdicts are this one, so few of the pairs that it leads to are wasted.
         return pair.ruled("independent", 0.0, "")
 

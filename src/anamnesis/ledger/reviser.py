@@ -1,20 +1,18 @@
 """Applies a command to the ledger, and commits all that follows from it in one transaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, TypeVar
 
-from anamnesis.claims import Claim
-from anamnesis.ledger.asides import aside_of
 from anamnesis.ledger.cache import LedgerCache
 from anamnesis.ledger.fold import Changes, Fold
-from anamnesis.ledger.judge import Judge, Pair
+from anamnesis.ledger.judge import Judge
 from anamnesis.ledger.model_work import ModelWork
 from anamnesis.ledger.state import Ledger
-from anamnesis.records import Verdict
-from anamnesis.store import beliefs, ledger, messages
+from anamnesis.ledger.verdicts import StoredVerdicts
+from anamnesis.store import beliefs, ledger
 from anamnesis.store.database import Store
 from anamnesis.store.scope import Write
 
@@ -91,7 +89,7 @@ class Reviser:
     ) -> T:
         write.use_embedder(self.embedder)
         cache.catch_up(write, self.embedder)
-        verdicts = _Verdicts(write, cache.ledger, models)
+        verdicts = StoredVerdicts(write, cache.ledger, models)
         fold = Fold(cache.ledger, cache.candidates, verdicts)
         result = command.apply(Edit(write, fold, models, self.embedder))
         if models.is_pending:
@@ -100,37 +98,6 @@ class Reviser:
         ledger.add_verdicts(write, verdicts.new.values())
         write.changed("claims", fold.ledger.changed_messages)
         return result
-
-
-class _Verdicts:
-    """The judge is asked only about pairs on which the store has no verdict."""
-
-    def __init__(self, write: Write, held: Ledger, models: ModelWork) -> None:
-        self._write = write
-        self._held = held
-        self._models = models
-        self.new: dict[tuple[str, str], Verdict] = {}
-
-    def __call__(self, earlier: Sequence[Claim], later: Claim) -> list[Verdict]:
-        if not earlier:
-            return []
-        found = {each.earlier: each for each in ledger.verdicts_on(self._write, [later.id])}
-        if unjudged := [claim for claim in earlier if claim.id not in found]:
-            aside = self._aside(later)
-            for claim in unjudged:
-                verdict = self._models.verdict(Pair(claim, later, aside))
-                found[claim.id] = self.new[claim.id, later.id] = verdict
-        return [found[claim.id] for claim in earlier]
-
-    def _aside(self, claim: Claim) -> str:
-        if claim.statement.english:  # The judge cannot read the rest of its message.
-            return ""
-        text = messages.by_id(self._write, [claim.message_id])[claim.message_id].text
-        siblings = (
-            each for each in self._held.in_message(claim.message_id) if each.reader == claim.reader
-        )
-        quotes = [(each.span.start, each.span.end) for each in siblings]
-        return aside_of(text, (claim.span.start, claim.span.end), quotes)
 
 
 def _store(write: Write, embedder: str, changes: Changes) -> None:

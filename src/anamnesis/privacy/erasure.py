@@ -120,9 +120,9 @@ def _surroundings(
     """Assistants repeat what they are told and title the chat with it, so copies lie close by."""
     names = {message.conversation for message in quoted}
     # Further away, a word or two may be there by chance.
-    for words in {belief_id, *(each for each in wordings if len(each.split()) > 2)}:
-        # An apostrophe is typed in several ways, so the longest stretch without one is sought.
-        names |= messages.holding(scope, max(re.split("['’]", words), key=len))
+    phrases = {belief_id, *(each for each in wordings if len(each.split()) > 2)}
+    # An apostrophe is typed in several ways, so the longest stretch without one is sought.
+    names |= messages.holding(scope, {max(re.split("['’]", each), key=len) for each in phrases})
     return messages.in_conversations(scope, names), messages.titles(scope, names)
 
 

@@ -71,8 +71,8 @@ def _hits(
     has_spaces = any(columns.labels["space"].numbers)
     wanted = limit if veil.is_empty and not has_spaces else 2 * limit + 10
     found = signals(corpus, scope, query, filters, wanted)
-    best = Scored(found.pool.messages, found.scores).where(found.allowed).best(wanted)
-    best = best.where(np.lexsort((-columns.times.values[best.rows], -best.scores)))
+    best = Scored(found.pool.messages, found.scores).where(found.allowed).best_and_tied(wanted)
+    best = best.where(np.lexsort((-columns.times.values[best.rows], -best.scores))[:wanted])
     ids = [each.decode() for each in columns.ids.values[best.rows].tolist()]
     stored, hits = messages.by_id(scope, ids), []
     for message_id, row, score in zip(ids, best.rows.tolist(), best.scores.tolist(), strict=True):

@@ -37,6 +37,10 @@ QUERY_TERMS = 64
 """Further terms are ignored, so that a pasted page is no slower than a question."""
 SHORTLIST = 1_000
 """In a large memory, this many messages are proposed by their words."""
+LEADING = 10
+TURNS_AROUND = 20
+"""A turn gains from a match anywhere in its conversation, so these many are proposed on each side
+of the leading matches."""
 DAYS_AFTER = 7
 """People tell of a day during the week that follows it."""
 
@@ -160,17 +164,27 @@ def _likeliest(
     near: Scored,
     limit: int,
 ) -> Pool:
-    """The nearest by meaning, the best by words and circumstances, and their neighbours."""
+    """The nearest by meaning, the best by words and circumstances, and the turns around them."""
     owners, wanted = columns.owners.values, max(SHORTLIST, limit)
     matched = Scored(owners[worded.rows], worded.scores)
     matched = matched.where(allowed[matched.rows])
+    by_words, by_meaning = matched.best(wanted), Scored(owners[near.rows], near.scores)
+    conversations = columns.labels["conversation"]
+    best_in_conversation = np.zeros(len(conversations.numbers), np.float32)
+    for each in (by_words, by_meaning):
+        np.maximum.at(best_in_conversation, conversations.column.values[each.rows], each.scores)
+
     promise = matched.scores * np.float32(WEIGHTS["words"] + WEIGHTS["words with the turn before"])
+    in_conversation = best_in_conversation[conversations.column.values[matched.rows]]
+    promise += np.float32(WEIGHTS["conversation"]) * in_conversation
     for name, is_so in _circumstances(columns, query, matched.rows).items():
         promise += np.float32(WEIGHTS[name]) * is_so
+    leading = np.concatenate([by_words.best(LEADING).rows, by_meaning.best(LEADING).rows])
     found = [
-        owners[near.rows],
-        matched.best(wanted).rows,
+        by_meaning.rows,
+        by_words.rows,
         Scored(matched.rows, promise).best(wanted).rows,
+        columns.turns_around(leading, TURNS_AROUND),
     ]
     if len(matched.rows) + len(near.rows) < 2 * limit:  # A search gives as many as were asked for.
         found.append(np.flatnonzero(allowed)[-limit:])

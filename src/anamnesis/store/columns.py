@@ -1,16 +1,22 @@
-"""Column types that mean the same on every engine."""
+"""Column types, and a comparison, that mean the same on every engine."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import DateTime, Dialect, LargeBinary, TypeDecorator
+from sqlalchemy import Boolean, ColumnElement, DateTime, Dialect, LargeBinary, TypeDecorator
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
 from anamnesis.errors import StoreError
 from anamnesis.times import in_utc
 
 WIDTH = 384
+BLOBS = {"reads_blobs": True}
+"""Options for a query whose answer is mostly bytes, which a server would otherwise send as text."""
 
 
 class Moment(TypeDecorator[datetime]):
@@ -74,3 +80,20 @@ class Vector(TypeDecorator[bytes]):
         from anamnesis.store.vectors import pack
 
         return pack(value[1:-1].split(","))
+
+
+class _Like(FunctionElement[bool]):
+    type = Boolean()
+    inherit_cache = True
+
+
+@compiles(_Like)
+def _like(element: _Like, compiler: SQLCompiler, **options: Any) -> str:
+    column, pattern = (compiler.process(each, **options) for each in element.clauses)
+    operator = "LIKE" if compiler.dialect.name == "sqlite" else "ILIKE"
+    return f"({column} {operator} {pattern} ESCAPE '/')"
+
+
+def has_words(column: ColumnElement[str], words: str) -> ColumnElement[bool]:
+    """In any case. On SQLite, `icontains` would first copy each text, and take twice as long."""
+    return _Like(column, "%" + re.sub("[%_/]", r"/\g<0>", words) + "%")

@@ -42,7 +42,7 @@ def erase_claims(write: Write, ids: Collection[str]) -> None:
     # Earlier versions of other beliefs must not point at what is gone.
     for some in chunks(ids):
         write.update(beliefs, beliefs.c.superseded_by.in_(some), superseded_by=None)
-    disputes = write.select(beliefs, beliefs.c.disputed_by).where(beliefs.c.disputed_by != "")
+    disputes = write.select(beliefs, beliefs.c.disputed_by).where(beliefs.c.disputed_by > "")
     for listed in write.run(disputes.distinct()).scalars().all():
         kept = " ".join(each for each in listed.split() if each not in ids)
         if kept != listed:

@@ -2,25 +2,27 @@
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import bindparam, false, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, bindparam, false, func, or_, select, tuple_
 
 from anamnesis import times
 from anamnesis.claims import HANDOFF, REMEMBERED
 from anamnesis.ids import fresh
 from anamnesis.records import Message
 from anamnesis.store import jobs, tags
+from anamnesis.store.columns import has_words
 from anamnesis.store.schema import claims, conversations, links, messages
-from anamnesis.store.scope import AnyRow, AnySelect, Scope, Write, chunks
+from anamnesis.store.scope import AnyRow, AnySelect, Condition, Scope, Write, chunks
 from anamnesis.vocabulary import Origin, Role
 
 NOTES = "notes:"
 """Begins the name of a conversation that holds notes."""
 CLOCK_SLACK = timedelta(days=1)
 """A time with no zone is read as UTC, and so can be some hours ahead."""
+PHRASES_A_SCAN = 100
 
 _FIELDS = [each.name for each in fields(Message)]
 # Built once, since building it takes a tenth of a search.
@@ -146,13 +148,20 @@ def latest_of_person(scope: Scope, limit: int) -> list[StoredMessage]:
     return [stored_of(row) for row in scope.run(query.order_by(messages.c.at.desc()).limit(limit))]
 
 
-def holding(scope: Scope, words: str) -> set[str]:
-    """The conversations in which a message has these words, in any case."""
-    query = scope.select(messages, messages.c.conversation).distinct()
-    text, attached = (
-        each.icontains(words, autoescape=True) for each in (messages.c.text, messages.c.attachments)
-    )
-    return set(scope.run(query.where(text | attached)).scalars())
+def holding(scope: Scope, phrases: Iterable[str]) -> set[str]:
+    """The conversations in which a message has any of these, in any case."""
+    query, found = scope.select(messages, messages.c.conversation), set[str]()
+    for some in chunks(phrases, PHRASES_A_SCAN):
+        found.update(scope.run(query.where(_has_any(some))).scalars())
+    return found
+
+
+def _has_any(phrases: Collection[str]) -> Condition:
+    def is_in(column: ColumnElement[str]) -> Condition:
+        return or_(false(), *(has_words(column, each) for each in phrases))
+
+    attachments = messages.c.attachments
+    return is_in(messages.c.text) | ((attachments != "") & is_in(attachments))
 
 
 def containing(scope: Scope, pieces: Iterable[str]) -> Iterator[Message]:
@@ -162,9 +171,7 @@ def containing(scope: Scope, pieces: Iterable[str]) -> Iterator[Message]:
     """
     forms = {form for each in pieces for form in (each.lower(), each.title(), each.upper())}
     forms = {each.lower() if each.isascii() else each for each in forms}
-    columns = (messages.c.text, messages.c.attachments)
-    tests = [column.icontains(each, autoescape=True) for each in forms for column in columns]
-    return map(_message, scope.run(select_stored(scope).where(or_(false(), *tests))))
+    return map(_message, scope.run(select_stored(scope).where(_has_any(forms))))
 
 
 def first_in(scope: Scope, conversation: str) -> Message:

@@ -49,6 +49,7 @@ class Postgres:
             pool_timeout=60,
         )
         event.listen(self.engine, "handle_error", self._leave_a_demoted_primary)
+        event.listen(self.engine, "do_execute", _read_blobs)
         if self.copies:
             event.listen(self.engine, "do_executemany", _copy_many)
 
@@ -174,6 +175,14 @@ class Postgres:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _read_blobs(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
+    """Returns whether it ran the statement."""
+    if not (context and context.execution_options.get("reads_blobs")):
+        return False
+    cursor.execute(statement, parameters, binary=True)
+    return True
 
 
 def _copy_many(cursor: Any, statement: str, rows: Sequence[dict[str, Any]], context: Any) -> bool:

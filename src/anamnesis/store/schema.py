@@ -303,6 +303,8 @@ beliefs = Table(
     _refers("id", "claims"),
     CheckConstraint("valid_to IS NULL OR valid_from <= valid_to", name="interval_runs_forward"),
     Index("beliefs_by_space", "user_id", "space"),
+    Index("beliefs_by_replacer", "user_id", "superseded_by"),
+    Index("beliefs_by_disputers", "user_id", "disputed_by"),
     Index(
         "one_latest_version",
         "user_id",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from anamnesis.store.columns import BLOBS
 from anamnesis.store.schema import cells, passages, postings, segments, users
 from anamnesis.store.scope import Scope, Write
 
@@ -34,7 +35,7 @@ _POSTINGS = select(postings.c.term, postings.c.segment, postings.c.entries).wher
     postings.c.segment.in_(bindparam("segments", expanding=True)),
     postings.c.term.in_(bindparam("terms", expanding=True)),
 )
-_CELLS = select(cells.c.number, cells.c.vectors).where(
+_CELLS = select(cells.c.vectors).where(
     cells.c.user_id == bindparam("user_id"),
     cells.c.segment == bindparam("segment"),
     cells.c.number.in_(bindparam("numbers", expanding=True)),
@@ -48,7 +49,7 @@ def listed(scope: Scope) -> list[Segment]:
 
 def outline(scope: Scope, segment: Segment) -> bytes:
     query = scope.select(segments, segments.c.outline).where(segments.c.id == segment.id)
-    return bytes(scope.run(query).scalar_one())
+    return bytes(scope.connection.execute(query, execution_options=BLOBS).scalar_one())
 
 
 def postings_of(
@@ -56,13 +57,13 @@ def postings_of(
 ) -> dict[tuple[int, int], bytes]:
     """By term and segment."""
     given = {"user_id": scope.user_id, "segments": among, "terms": terms}
-    rows = scope.connection.execute(_POSTINGS, given)
+    rows = scope.connection.execute(_POSTINGS, given, execution_options=BLOBS)
     return {(row.term, row.segment): row.entries for row in rows}
 
 
-def cells_of(scope: Scope, segment: int, numbers: Sequence[int]) -> dict[int, bytes]:
+def cells_of(scope: Scope, segment: int, numbers: Sequence[int]) -> Sequence[bytes]:
     given = {"user_id": scope.user_id, "segment": segment, "numbers": numbers}
-    return {row.number: row.vectors for row in scope.connection.execute(_CELLS, given)}
+    return scope.connection.execute(_CELLS, given, execution_options=BLOBS).scalars().all()
 
 
 def written_after(scope: Scope, revision: int) -> list[tuple[int, int]]:

@@ -63,6 +63,8 @@ def _changes() -> None:
     _add_index("changes_by_revision", "changes", "user_id", "kind", "revision")
     _add_index("claims_by_english", "claims", "user_id", "english")
     _add_index("verdicts_by_earlier", "verdicts", "user_id", "earlier")
+    _add_index("beliefs_by_replacer", "beliefs", "user_id", "superseded_by")
+    _add_index("beliefs_by_disputers", "beliefs", "user_id", "disputed_by")
     _add_index("decisions_by_message", "decisions", "user_id", "message_id")
 
 
@@ -93,6 +95,9 @@ def _segments() -> None:
     for table, key, blob in (("postings", "term", "entries"), ("cells", "number", "vectors")):
         numbers = (_required(name, sa.BigInteger) for name in ("segment", key))
         _add_table(table, ["segment", key], *numbers, _required(blob, sa.LargeBinary))
+    if op.get_context().dialect.name == "postgresql":  # Unpacking them would slow every search.
+        for table, blob in (("segments", "outline"), ("postings", "entries"), ("cells", "vectors")):
+            op.execute(f"ALTER TABLE {table} ALTER {blob} SET STORAGE EXTERNAL")
 
 
 def _spaces() -> None:
