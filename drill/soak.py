@@ -1,7 +1,8 @@
 """Injects faults into concurrent imports, writes and erasures, and checks what was acknowledged.
 
 Each writer is a fork that works until its one fault: it is killed, its connection is cut, or its
-disk fills. It runs on SQLite, and on the PostgreSQL server that ANAMNESIS_TEST_URL names.
+disk fills. It runs on SQLite, and on the PostgreSQL server that ANAMNESIS_TEST_URL names. That must
+be a throwaway server on Linux, since a full disk makes it crash and recover.
 """
 
 import argparse
@@ -21,8 +22,9 @@ from itertools import product
 from pathlib import Path
 
 from sqlalchemy import Engine, event
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from anamnesis import AnamnesisError, Memory
+from anamnesis import AnamnesisError, Memory, StoreError
 from anamnesis.jobs import running
 from anamnesis.models import encoder
 from anamnesis.store import jobs
@@ -34,6 +36,10 @@ FAULTS_A_STORE = 250
 USERS = ("ana", "bo")
 STATEMENTS = ("I live in Rome", "I live in Bern", "I keep bees")
 IMPORTED_MESSAGES = 3
+FULL_AT_BYTES = 4096
+FAULTS_OF_A_FILE = {"kill": 1, "full": 1}
+FAULTS_OF_A_SERVER = {"kill": 12, "cut": 12, "full": 1}
+"""How often each is chosen. A server takes a second or two to recover from a full disk."""
 
 
 def _warm_up() -> None:
@@ -58,17 +64,39 @@ def _warm_up() -> None:
         memory.erase_conversation("c1")
 
 
+@retry(
+    retry=retry_if_exception_type(StoreError),
+    wait=wait_fixed(0.1),
+    stop=stop_after_delay(60),
+    reraise=True,
+)
+def _opened(db: str, user: str) -> Memory:
+    """The server may be recovering from another writer's fault."""
+    return Memory(db, user=user)
+
+
+def _fill_the_disk(db: str, connection) -> None:
+    """A limit on the size of files stands for it. A server sets that on its own process."""
+    if "://" in db:
+        driver = connection.connection.driver_connection
+        command = f"prlimit --pid {driver.info.backend_pid} --fsize={FULL_AT_BYTES}"
+        driver.execute(f"COPY (SELECT WHERE false) TO PROGRAM '{command}'")
+    else:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (FULL_AT_BYTES, FULL_AT_BYTES))
+
+
 class Writer:
     """It logs `tried` before each step and `done` after it, with the step's unique word."""
 
     def __init__(self, db: str, folder: Path, number: int, seed: int) -> None:
         self._db, self._folder, self._number = db, folder, number
         self._dice = random.Random(f"{seed} {number}")
-        self._fault = self._dice.choice(["kill", "cut" if "://" in db else "full"])
+        faults = FAULTS_OF_A_SERVER if "://" in db else FAULTS_OF_A_FILE
+        (self._fault,) = self._dice.choices(list(faults), list(faults.values()))
         self._statements_left = self._dice.randrange(1, 120)
 
     def run(self) -> None:
-        with Memory(self._db, user=self._dice.choice(USERS)) as memory:
+        with _opened(self._db, self._dice.choice(USERS)) as memory:
             event.listen(Engine, "after_cursor_execute", self._count_down)
             step = 0
             while self._statements_left > 0:
@@ -110,7 +138,7 @@ class Writer:
         if self._fault == "kill":
             os.kill(os.getpid(), signal.SIGKILL)
         elif self._fault == "full":
-            resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+            _fill_the_disk(self._db, connection)
         else:
             descriptor = connection.connection.driver_connection.fileno()
             with socket.socket(fileno=os.dup(descriptor)) as own:
@@ -142,7 +170,7 @@ def _check(db: str, folder: Path) -> Counter[str]:
     doomed = {word for stage, kind, _, word in log if (stage, kind) == ("tried", "erase")}
     for user in USERS:
         own = [(stage, kind, word) for stage, kind, name, word in log if name == user]
-        with Memory(db, user=user) as memory:
+        with _opened(db, user) as memory:
             counts["BROKEN"] += len(memory.doctor(repair=True))
             held = [hit.message for hit in memory.search("note", 10**6, role="assistant")]
             mentions = sum(each.mention_count for each in memory.beliefs(include_ended=True))

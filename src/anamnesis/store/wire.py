@@ -1,5 +1,6 @@
 """Connections that speak PostgreSQL's protocol, and notice a server that has gone silent."""
 
+import logging
 import os
 import sys
 import time
@@ -15,6 +16,9 @@ from anamnesis.errors import InvalidInput
 
 patience: ContextVar[float | None] = ContextVar("patience", default=None)
 """The seconds of silence after which the unit of work in hand gives up its connection."""
+
+# It warns of conflicts that are retried anyway, and with no handler those would be printed.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 _DEFAULTS = {
     "connect_timeout": "3",
