@@ -79,7 +79,7 @@ def _prefeval(data: Path, folder: Path) -> Iterator[Trial]:
 
 
 def _described(trial: Trial) -> Snapshot:
-    return trial.memory._snapshot("english")
+    return trial.memory._answers.snapshot("english")
 
 
 Recaller = Callable[[Trial, Snapshot, str], list[str]]

@@ -50,6 +50,10 @@ def optional_text(value: str | None, what: str, limit: int = NAME_LIMIT) -> str 
     return None if value is None else text(value, what, limit)
 
 
+def optional_query(value: str | None) -> str | None:
+    return None if value is None else text(value, "query", QUERY_LIMIT)
+
+
 def space(value: str | None) -> str | None:
     """None stays, and so does "", by which a filter asks for what is personal."""
     return value if value is None or value == "" else text(value, "space").strip()

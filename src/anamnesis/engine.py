@@ -19,7 +19,7 @@ from anamnesis.records import Usage
 from anamnesis.settings import Settings
 from anamnesis.store import spending
 from anamnesis.store.database import Database, Store
-from anamnesis.store.scope import Scope
+from anamnesis.store.scope import Counters, Scope
 
 if TYPE_CHECKING:
     from anamnesis.ledger.reviser import Reviser
@@ -127,10 +127,12 @@ class Engine:
         """A reindex names an embedder, which then stands in for the setting."""
         self._reindexed[user] = name
 
-    def embedder(self, store: Store) -> str:
+    def embedder(self, store: Store, counters: Counters | None = None) -> str:
+        """A caller that has just read the user's `counters` spares it a transaction."""
         from anamnesis.index.indexing import embedder_in_use
 
-        return embedder_in_use(store, self.chosen_embedder(store.user))
+        counters = counters or store.read(lambda scope: scope.counters)
+        return embedder_in_use(counters, self.chosen_embedder(store.user))
 
     def veil(self, scope: Scope) -> Veil:
         with self.cached(VeilCache, scope.user) as cache:

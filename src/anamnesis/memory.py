@@ -9,20 +9,20 @@ from __future__ import annotations
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from anamnesis import arguments, times
+from anamnesis import arguments
 from anamnesis.admin.access import Tokens
+from anamnesis.answers import Answers, Narrowing
 from anamnesis.arguments import StrPath
 from anamnesis.claims import REMEMBERED
 from anamnesis.engine import Engine
-from anamnesis.errors import NotFound, StoreError
+from anamnesis.errors import NotFound
 from anamnesis.identity.keeper import Identity
-from anamnesis.index.held import HeldBeliefs, Selection
+from anamnesis.index.held import EVER, EVERYTHING, Selection
 from anamnesis.progress import Progress, silent
 from anamnesis.records import (
     About,
@@ -56,29 +56,21 @@ from anamnesis.records import (
 )
 from anamnesis.settings import load_settings
 from anamnesis.store import audit, spaces
-from anamnesis.store.beliefs import by_id
 from anamnesis.store.database import Database, Store
 from anamnesis.store.jobs import open_imports
-from anamnesis.store.messages import beliefs_from
 from anamnesis.store.tags import tags_of
 from anamnesis.store.users import user_names
 from anamnesis.times import When
-from anamnesis.vocabulary import DIMENSIONS, ORIGINS, PERSON, ROLES
+from anamnesis.vocabulary import DIMENSIONS, ORIGINS, ROLES
 
 if TYPE_CHECKING:
-    from anamnesis.index.snapshot import Snapshot
     from anamnesis.jobs.control import Jobs
     from anamnesis.jobs.live import Setting
     from anamnesis.jobs.tasks import Task
     from anamnesis.ledger.reviser import Command
-    from anamnesis.privacy.veil import Veil
     from anamnesis.query.about import Topic
-    from anamnesis.query.entities import Entities
 
 T = TypeVar("T")
-_CURRENT = Selection()
-_EVER = Selection(include_ended=True)
-_ALL = Selection(include_ended=True, include_forgotten=True)
 
 
 class Memory:
@@ -205,7 +197,7 @@ class Memory:
         from anamnesis.jobs import assisted
 
         wrong = arguments.id_list(retract, "claims to retract")
-        reviser, veil = self._engine.reviser(self._store), self._store.read(self._engine.veil)
+        reviser, veil = self._engine.reviser(self._store), self._answers.veil()
         return assisted.submit(reviser, batch_id, claims, wrong, veil)
 
     def merge(
@@ -330,32 +322,15 @@ class Memory:
         chosen = None if dimension is None else arguments.choice(dimension, "dimension", DIMENSIONS)
         when = arguments.up_to(as_of), arguments.up_to(known_at)
         selection = Selection(*when, include_ended, include_forgotten, chosen, self._space(space))
-        if query is None:
-            found = self._held(selection)
-        else:
-            from anamnesis.query.lookup import on_subject
-
-            query, embedder = (
-                arguments.text(query, "query", arguments.QUERY_LIMIT),
-                self._embedder(),
-            )
-            found = on_subject(self._snapshot(embedder, selection), query, embedder)
-        told, tags = (
+        only = Narrowing(
+            arguments.optional_query(query),
+            arguments.optional_text(name, "name"),
             arguments.optional_text(source, "source"),
             tags_of(arguments.metadata(metadata)),
+            arguments.optional_text(conversation, "conversation"),
+            None if latest is None else arguments.count(latest, "number of latest beliefs"),
         )
-        said_in = arguments.optional_text(conversation, "conversation")
-        if told or tags or said_in:
-            cited = self._store.read(lambda scope: beliefs_from(scope, told, tags, said_in))
-            found = [belief for belief in found if belief.id in cited]
-        if name is not None:
-            from anamnesis.query.lookup import naming
-
-            found = naming(found, arguments.text(name, "name"))
-        if latest is not None:
-            found.sort(key=lambda belief: belief.last_seen, reverse=True)
-            del found[arguments.count(latest, "number of latest beliefs") :]
-        return found
+        return self._answers.beliefs(selection, only)
 
     def why(self, belief_id: str) -> Why:
         """A belief's quotes, its lineage, the verdicts behind that, and its audit history."""
@@ -372,14 +347,14 @@ class Memory:
         arguments.count(turns, "number of turns", least=0)
         feelings = self.beliefs(include_ended=True, dimension="emotional_signals")
         found = self._store.read(lambda scope: evidence.scene(scope, belief_id, turns, feelings))
-        return self._veil().scene(found)
+        return self._answers.veil().scene(found)
 
     def conversation(self, conversation: str) -> Transcript:
         from anamnesis.query import evidence
 
         name = arguments.text(conversation, "conversation")
         found = self._store.read(lambda scope: evidence.transcript(scope, name))
-        return self._veil().transcript(found)
+        return self._answers.veil().transcript(found)
 
     def conversations(
         self,
@@ -393,11 +368,8 @@ class Memory:
         from anamnesis.query import evidence
 
         page = arguments.count(limit, "limit"), arguments.count(offset, "offset", least=0)
-        name, told, veil = (
-            self._space(space),
-            arguments.optional_text(source, "source"),
-            self._veil(),
-        )
+        name, told = self._space(space), arguments.optional_text(source, "source")
+        veil = self._answers.veil()
         return self._store.read(lambda s: evidence.conversations(s, name, told, *page, veil))
 
     def message(self, message_id: str, turns: int = 2) -> Transcript:
@@ -407,7 +379,7 @@ class Memory:
         name = arguments.text(message_id, "message's id")
         arguments.count(turns, "number of turns", least=0)
         found = self._store.read(lambda scope: evidence.around(scope, name, turns))
-        return self._veil().transcript(found)
+        return self._answers.veil().transcript(found)
 
     def search(
         self,
@@ -423,7 +395,6 @@ class Memory:
         metadata: Mapping[str, Any] | None = None,
     ) -> list[Hit]:
         """Messages by their words and meaning, best first."""
-        from anamnesis.query.search import Search
         from anamnesis.store.passages import Filters
 
         filters = Filters(
@@ -438,10 +409,7 @@ class Memory:
         if arguments.is_blank(query):
             return []
         query = arguments.text(query, "query", arguments.QUERY_LIMIT)
-        with self._engine.cached(Search, self.user) as search:
-            return search.search(
-                self._store, query, self._embedder(), filters, limit, self._engine.veil
-            )
+        return self._answers.search(query, filters, limit)
 
     def recall(
         self,
@@ -458,55 +426,35 @@ class Memory:
         With no `space`, they are personal or of a space that the request names. With
         `personal=False`, they are the space's alone. A preview sets `renew=False`.
         """
-        from anamnesis.index.snapshot import BeliefIndex
-        from anamnesis.query import renewal
-        from anamnesis.query.omission import Request
-        from anamnesis.query.recall import recall
-
         limit, budget = arguments.count(limit, "limit"), arguments.count(budget, "budget", least=0)
         if arguments.is_blank(request):
             return Recall()
         text = arguments.text(request, "request", arguments.REQUEST_LIMIT)
-        name, embedder = self._space(space) or None, self._embedder()
-        veil, epoch = self._store.read(lambda s: (self._engine.veil(s), s.counters.epoch))
-        store = Store(self._engine.database, self.user, epoch)
-        with self._engine.cached(BeliefIndex, self.user) as index:
-            held = index.for_work_in(store, embedder, name) if name else None
-        held = held or self._snapshot(embedder)
-        asked = Request(text, name, times.now(), veil.subjects)
-        search = partial(self.search, limit=3, role="user", space=name or "")
-        shown = held if personal else held.only(name)
-        recalled = recall(shown, asked, embedder, search, limit, budget)
-        if renew:
-            renewal.renew(store, recalled.beliefs)
-        return recalled
+        name = self._space(space) or None
+        return self._answers.recall(text, name, limit, budget, renew=renew, personal=personal)
 
     def profile(self, budget: int = 400) -> Profile:
         """The few current beliefs that say who the person is. None of them is intimate."""
         from anamnesis.query.profile import profile
 
-        return profile(self._snapshot(self._embedder()), arguments.count(budget, "budget", least=0))
+        held = self._answers.snapshot(self._engine.embedder(self._store))
+        return profile(held, arguments.count(budget, "budget", least=0))
 
     def about(self, subject: str) -> About:
         """All that is held on an entity or a topic, ended beliefs included."""
         from anamnesis.query.about import about
 
-        topic = self._topic(subject, _EVER)
-        return self._veil().about(self._store.read(lambda scope: about(scope, topic)))
+        topic = self._topic(subject, EVER)
+        return self._answers.veil().about(self._store.read(lambda scope: about(scope, topic)))
 
     def entities(self) -> list[Entity]:
         """The people, pets, organisations and projects, those with most beliefs first."""
-        return self._entities().all
+        return self._answers.entities().all
 
     def context(self, query: str, limit: int = 15) -> Context:
         """Up to `limit` beliefs on a topic, and as many more that its names lead to."""
-        from anamnesis.query import graph
-
-        count, held = arguments.count(limit, "limit"), self.beliefs()
-        named = self._entities().called(arguments.text(query, "query", arguments.QUERY_LIMIT))
-        theirs = {belief_id for each in named for belief_id in each.belief_ids}
-        on_topic = [b for b in held if b.id in theirs] if named else self.beliefs(query=query)
-        return graph.context(on_topic[:count], [b for b in held if not b.intimate], limit)
+        topic = arguments.text(query, "query", arguments.QUERY_LIMIT)
+        return self._answers.context(topic, arguments.count(limit, "limit"))
 
     def triples(
         self,
@@ -518,45 +466,34 @@ class Memory:
         space: str | None = None,
     ) -> list[Triple]:
         """The knowledge graph, or the part that is relevant to a `query` or touches an `entity`."""
-        from anamnesis.query import graph
-
-        found = graph.triples(self.beliefs(as_of, known_at, space=space))
-        if query is not None:
-            found = graph.stated_by(found, self.beliefs(as_of, known_at, query=query))
-        if entity is None:
-            return found
-        named = (
-            [] if entity == PERSON else self._entities().called(arguments.text(entity, "entity"))
-        )
-        return graph.touching(found, [entity, *(name for each in named for name in each.names)])
+        when = arguments.up_to(as_of), arguments.up_to(known_at)
+        selection = Selection(*when, space=self._space(space))
+        name = arguments.optional_text(entity, "entity")
+        return self._answers.triples(selection, arguments.optional_query(query), name)
 
     def timeline(self, since: When | None = None, until: When | None = None) -> list[Month]:
         from anamnesis.query import timeline
 
-        return timeline.timeline(self._held(_EVER), *arguments.stretch(since, until))
+        return timeline.timeline(self._answers.held(EVER), *arguments.stretch(since, until))
 
     def lineages(
         self, query: str | None = None, *, known_at: When | None = None, space: str | None = None
     ) -> list[list[Belief]]:
         """Each belief, followed by those that replaced it in turn."""
-        from anamnesis.query import timeline
-
-        found = timeline.lineages(self.beliefs(None, known_at, True, space=space))
-        if query is None:
-            return found
-        wanted = {each.id for each in self.beliefs(None, known_at, True, query=query)}
-        return [chain for chain in found if any(each.id in wanted for each in chain)]
+        then, name = arguments.up_to(known_at), self._space(space)
+        selection = Selection(known_at=then, include_ended=True, space=name)
+        return self._answers.lineages(selection, arguments.optional_query(query))
 
     def diff(self, since: When, until: When | None = None) -> Diff:
         """The beliefs that began or ended between two dates, or from one on."""
         from anamnesis.query import timeline
 
-        return timeline.diff(self._held(_EVER), *arguments.stretch(since, until))
+        return timeline.diff(self._answers.held(EVER), *arguments.stretch(since, until))
 
     def stats(self) -> Stats:
         from anamnesis.query import summary
 
-        held = self.beliefs(include_ended=True, include_forgotten=True)
+        held = self._answers.held(EVERYTHING)
         chosen = self._engine.chosen_embedder(self.user)
         llms = self._engine.llm_names
         return self._store.read(lambda scope: summary.stats(scope, held, chosen, llms))
@@ -573,12 +510,7 @@ class Memory:
 
     def review(self, limit: int = 10) -> Review:
         """Every open dispute, and up to `limit` stale beliefs."""
-        from anamnesis.query.omission import worth_confirming
-
-        arguments.count(limit, "limit", least=0)
-        stale = worth_confirming(self._snapshot(self._embedder()), times.now())
-        disputed = [each for each in reversed(self.beliefs()) if each.disputed_by]
-        return Review(disputed, [each for each in stale if not each.disputed_by][:limit])
+        return self._answers.review(arguments.count(limit, "limit", least=0))
 
     # Correcting
 
@@ -617,7 +549,7 @@ class Memory:
         from anamnesis.query import naming
 
         names = arguments.text(first, "entity"), arguments.text(second, "entity")
-        entities = self._entities()
+        entities = self._answers.entities()
         self._store.write(lambda write: naming.merge(write, entities, *names))
 
     def split_entity(self, entity: str, name: str) -> None:
@@ -625,7 +557,7 @@ class Memory:
         from anamnesis.query import naming
 
         names = arguments.text(entity, "entity"), arguments.text(name, "name")
-        entities = self._entities()
+        entities = self._answers.entities()
         self._store.write(lambda write: naming.split(write, entities, *names))
 
     def forget_about(self, subject: str, *, keep: Sequence[str] = ()) -> About:
@@ -633,12 +565,14 @@ class Memory:
         from anamnesis.privacy.forgetting import ForgetSubject
 
         kept = arguments.id_list(keep, "items to keep")
-        return self._veil_after(self._revise(ForgetSubject(self._topic(subject, _ALL), kept)))
+        command = ForgetSubject(self._topic(subject, EVERYTHING), kept)
+        return self._answers.as_changed(self._revise(command))
 
     def restore_about(self, subject: str) -> About:
         from anamnesis.privacy.forgetting import RestoreSubject
 
-        return self._veil_after(self._revise(RestoreSubject(self._topic(subject, _ALL))))
+        command = RestoreSubject(self._topic(subject, EVERYTHING))
+        return self._answers.as_changed(self._revise(command))
 
     def erase(
         self,
@@ -669,7 +603,8 @@ class Memory:
         from anamnesis.privacy.sweeping import EraseSubject
 
         kept = arguments.id_list(keep, "items to keep")
-        return self._erase(EraseSubject(self._topic(subject, _ALL), kept, keep_ended), dry_run)
+        command = EraseSubject(self._topic(subject, EVERYTHING), kept, keep_ended)
+        return self._erase(command, dry_run)
 
     def erase_secrets(self) -> Erasure:
         """Destroys the passwords and keys that an older release, or `keep_secrets`, has stored."""
@@ -705,7 +640,7 @@ class Memory:
         """The space's rules, its decisions and its latest hand-offs, within `budget` tokens."""
         from anamnesis.query.brief import brief
 
-        name, veil = self._space(arguments.text(space, "space")) or space, self._veil()
+        name, veil = self._space(arguments.text(space, "space")) or space, self._answers.veil()
         arguments.count(budget, "budget", least=0)
         return self._store.read(lambda scope: brief(scope, name, budget, veil))
 
@@ -806,8 +741,9 @@ class Memory:
     def _store(self) -> Store:
         return self._engine.store(self.user)
 
-    def _embedder(self) -> str:
-        return self._engine.embedder(self._store)
+    @property
+    def _answers(self) -> Answers:
+        return Answers(self._engine, self._store)
 
     def _space(self, space: str | None) -> str | None:
         name = arguments.space(space)
@@ -836,53 +772,12 @@ class Memory:
         name = self._target(space)
         return Setting(conversation, said_at, name, labels, bool(pinned and name))
 
-    def _veil(self) -> Veil:
-        return self._store.read(self._engine.veil)
-
-    def _veil_after(self, found: About) -> About:
-        """With each belief and message as the change has left it."""
-        now = self._store.read(lambda scope: by_id(scope, [each.id for each in found.beliefs]))
-        said = list(map(self._veil().message, found.messages))
-        return dataclasses.replace(found, beliefs=list(now.values()), messages=said)
-
-    def _entities(self) -> Entities:
-        from anamnesis.query.entities import Entities
-
-        return Entities(self._held(_EVER), self._veil().subjects)
-
     def _topic(self, subject: str, selection: Selection) -> Topic:
-        from anamnesis.query.about import topic_of
-
-        name, embedder = arguments.text(subject, "subject"), self._embedder()
-        return topic_of(self._snapshot(embedder, selection), name, self._veil().subjects, embedder)
+        return self._answers.topic(arguments.text(subject, "subject"), selection)
 
     def _erase(self, command: Command[Erasure], dry_run: bool) -> Erasure:
         reviser = self._engine.reviser(self._store)
         return reviser.preview(command) if dry_run else self._scrubbed(reviser.revise(command))
-
-    def _held(self, selection: Selection) -> list[Belief]:
-        if (veil := self._veil()).is_unmarked:
-            self._mark_older_claims()
-        with self._engine.cached(HeldBeliefs, self.user) as held:
-            return veil.beliefs(held.select(self._store, selection))
-
-    def _mark_older_claims(self) -> None:
-        from anamnesis.ledger.placing import MarkOlderClaims
-
-        with suppress(StoreError):  # A store that is read-only must still answer.
-            self._revise(MarkOlderClaims())
-
-    def _snapshot(self, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
-        from anamnesis.index.snapshot import BeliefIndex
-
-        with self._engine.cached(BeliefIndex, self.user) as index:
-            held = index.snapshot(self._store, embedder, selection)
-            if index.seen.unmarked:
-                self._mark_older_claims()
-                held = index.snapshot(self._store, embedder, selection)
-            if index.seen.holds_secrets:
-                return dataclasses.replace(held, beliefs=self._veil().beliefs(held.beliefs))
-            return held
 
     def _revise(self, command: Command[T]) -> T:
         return self._engine.reviser(self._store).revise(command)
@@ -920,4 +815,4 @@ class Memory:
     def self(self, *, masked: bool = False) -> Portrait:
         """For an assistant it is `masked`, so that it repeats nothing that was forgotten."""
         found = self.identity.portrait()
-        return self._veil().portrait(found) if masked else found
+        return self._answers.veil().portrait(found) if masked else found

@@ -40,6 +40,11 @@ class Selection:
         return belief.valid_from <= self.as_of and (self.include_ended or not is_over)
 
 
+CURRENT = Selection()
+EVER = Selection(include_ended=True)
+EVERYTHING = Selection(include_ended=True, include_forgotten=True)
+
+
 def age_order(belief: Belief) -> tuple[datetime, str, str]:
     return belief.first_seen, belief.text, belief.id
 

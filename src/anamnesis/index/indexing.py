@@ -13,7 +13,7 @@ from anamnesis.store import backlog, messages, passages, tombstones
 from anamnesis.store.database import Store
 from anamnesis.store.messages import StoredMessage
 from anamnesis.store.passages import Passage
-from anamnesis.store.scope import Scope, Write
+from anamnesis.store.scope import Counters, Scope, Write
 from anamnesis.terms import gist, pack_terms, terms
 
 EMBEDDED_CHARACTERS = 100 * PASSAGE_CHARACTERS
@@ -22,8 +22,7 @@ GIST_WORDS = 24
 FOREIGN_GIST = 200
 
 
-def embedder_in_use(store: Store, chosen: str | None) -> str:
-    counters = store.read(lambda scope: scope.counters)
+def embedder_in_use(counters: Counters, chosen: str | None) -> str:
     if counters.reindexing:
         raise StoreError(
             "A change of embedder is unfinished. Run `anamnesis reindex` to finish it."

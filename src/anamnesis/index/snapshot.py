@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anamnesis.arrays import GrowingArray
-from anamnesis.index.held import Selection, age_order
+from anamnesis.index.held import CURRENT, EVER, Selection, age_order
 from anamnesis.index.words import WordIndex, Words
 from anamnesis.models.embedder import WIDTH
 from anamnesis.models.heads import BeliefTraits, heads
@@ -21,8 +21,6 @@ from anamnesis.store.scope import Counters, Scope
 from anamnesis.terms import pack_terms, terms
 
 BELIEF_BYTES = 3_500
-_CURRENT = Selection()
-_EVER = Selection(include_ended=True)
 _STANDING = np.dtype(
     [
         ("is_current", bool),
@@ -100,8 +98,8 @@ class _Rows:
             row = self._rows[belief.id]
             self.beliefs[row] = belief
             self._standing.values[row] = (
-                _CURRENT.admits(belief),
-                belief.valid_to is not None and _EVER.admits(belief),
+                CURRENT.admits(belief),
+                belief.valid_to is not None and EVER.admits(belief),
                 False,
                 belief.intimate,
                 self._spaces.setdefault(belief.space, len(self._spaces)),
@@ -165,14 +163,14 @@ class BeliefIndex:
         with self._lock:
             return self._seen
 
-    def snapshot(self, store: Store, embedder: str, selection: Selection = _CURRENT) -> Snapshot:
+    def snapshot(self, store: Store, embedder: str, selection: Selection = CURRENT) -> Snapshot:
         if selection.known_at:
             current, is_gone = store.read(partial(_as_known, embedder, selection))
         else:
             with self._lock:
                 store.read(partial(self._catch_up, embedder))
                 current, is_gone = self._published
-        if selection == _CURRENT:
+        if selection == CURRENT:
             return current
         is_admitted = np.fromiter(map(selection.admits, current.beliefs), bool)
         return replace(current, selected=is_admitted & ~is_gone)
