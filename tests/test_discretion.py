@@ -294,3 +294,10 @@ def test_a_reply_that_says_it_back_goes_too(db, memory):
     memory.erase_about("my ex")
     stored = everything_stored(db)
     assert b"long walk" in stored and not any(w in stored for w in (b"affair", b"dana", b"hunter2"))
+
+
+@pytest.mark.parametrize(
+    "text", ["Dipyrone gives me anaphylaxis, it is on my bracelet", "My wife has coeliac disease"]
+)
+def test_an_allergy_is_not_intimate_though_it_sounds_like_a_diagnosis(local, text):
+    assert not local.remember(text).intimate

@@ -248,3 +248,13 @@ def test_the_llm_judges_only_what_the_local_judge_leaves_open(provider, file_db)
         assert [(v.ruling, v.judge) for v in memory.why(old.id).verdicts] == [
             ("replaces", "openai:m")
         ]
+
+
+@pytest.mark.parametrize("reply", ["Sure!", {"rulings": []}, {"rulings": ["perhaps"]}, {}])
+def test_a_judges_bad_reply_is_reported_and_ends_nothing(provider, file_db, caplog, reply):
+    provider.answer = lambda _: Says(reply)
+    with Memory(file_db, judge="openai:m", base_url=provider.url) as memory:
+        memory.remember("Я давно живу в Берлине")
+        memory.remember("Я теперь живу в Порту")
+        assert len(memory.beliefs()) == 2
+    assert caplog.messages == ["The judge openai:m gave a bad reply, so the local verdict stands."]
