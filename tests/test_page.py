@@ -324,6 +324,35 @@ def test_a_subject_and_a_conversation_are_forgotten_and_erased_after_a_preview(v
     assert "Lunch ideas" not in [each.title for each in filled.conversations()]
 
 
+def test_two_people_are_merged_and_split_again(visit, empty):
+    empty.remember("My brother Josh is a roofer")
+    empty.remember("My friend Tui plays rugby")
+    page = visit(empty, "people")
+    page.get_by_role("link", name="Josh brother").click()
+    submit(page, "Also known as", "Tui")
+    shows(page, "Josh and Tui are one now")
+    expect(page.locator(".triage li")).to_have_count(2)
+    page.get_by_role("button", name="is someone else").click()
+    expect(page.locator(".triage li")).to_have_count(1)
+    assert sorted(each.name for each in empty.entities()) == ["Josh", "Tui"]
+
+
+def test_spaces_are_renamed_and_merged_and_a_belief_is_moved(visit, empty):
+    empty.remember("Always run ruff before committing", space="shop")
+    empty.remember("We deploy on Fridays", space="blog")
+    page = visit(empty, "spaces")
+    page.locator(".tile", has_text="shop").click()
+    submit(page, "A new name", "acme/store #2")
+    expect(page.locator("main h1")).to_have_text("acme/store #2")
+    submit(page, "Merge it into", "blog")
+    expect(page.locator("main h1")).to_have_text("blog")
+    expect(page.locator(".triage li")).to_have_count(2)
+    page.get_by_role("link", name="ruff").click()
+    page.get_by_role("dialog").get_by_role("combobox").select_option("")
+    shows(page, "It is personal now")
+    assert [each.space for each in empty.beliefs()] == [None, "blog"]
+
+
 def test_identity_drafts_outlive_other_saves_views_and_conflicts(visit, filled):
     page = visit(filled, "identity")
     shows(page, "the assistant named “default”")
