@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from anamnesis import Memory
 from benchmarks.common import COMMAND, load, scratch, show
-from benchmarks.speed import filled
+from benchmarks.filling import filled, statements
 
 SAMPLE_TIME = "2026-12-25T12:00:00Z"
 
@@ -60,7 +60,7 @@ def _seconds(words: list[str], event: dict[str, str]) -> float:
 def main(data: Path) -> None:
     with scratch() as folder:
         _replay(data / "identity", folder)
-        with filled(folder / "m.db", 1_000) as memory:
+        with filled(folder / "m.db", statements()[:1_000]) as memory:
             memory.identity.import_folder(data / "identity" / "identity-sample")
         for words in (["self"], ["hook", "session-start"], ["hook", "prompt"]):
             command, event = [*words, "--db", str(folder / "m.db")], {"prompt": "Plan my dinners"}

@@ -11,7 +11,8 @@ from anamnesis.providers.presets import PRICES, PRICES_DATE
 from anamnesis.reading import local
 from anamnesis.store.messages import live_message
 from benchmarks.common import COMMAND, Line, measured, scratch, show, write_lines
-from benchmarks.speed import START, long_history
+from benchmarks.filling import START
+from benchmarks.speed import long_history
 from tests.provider import Provider, Says, turns_in
 
 MODEL, DELAY = "deepseek:deepseek-flash", 5
@@ -22,7 +23,7 @@ TOKENIZER = Published("openai-community/gpt2", "main", "tokenizer.json", 1)
 def _local_claims(lines: list[Line]) -> dict[str, list[dict]]:
     """By how their message begins. The played provider replies with these."""
     own = (each["text"] for each in lines if each["role"] == "user")
-    pages = [local.Page(live_message(text, "person", START, "live", "c").message) for text in own]
+    said = (live_message(text, "person", START, "live", "c").message for text in own)
     named = ("text", "dimension", "confidence", "subject", "relation", "object", "project")
     return {
         _opening(reading.message.text): [
@@ -30,7 +31,7 @@ def _local_claims(lines: list[Line]) -> dict[str, list[dict]]:
             | {name: getattr(each, name) or "" for name in named}
             for each in reading.statements
         ]
-        for reading in local.read(pages)
+        for reading in local.read([local.Exchange([message]) for message in said])
     }
 
 

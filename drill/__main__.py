@@ -10,10 +10,9 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
-
-from anamnesis.integrations.schedule import repeating
 
 from anamnesis import AnamnesisError, Memory, display, ids
 from drill.patroni import cluster
@@ -51,10 +50,26 @@ def _survives(memory: Memory, name: str, fail: Step, mend: Step) -> bool:
     return kept == WRITES and not twice and not findings
 
 
+@contextmanager
+def _inspected_every_second(memory: Memory) -> Iterator[None]:
+    stopped = threading.Event()
+
+    def inspect() -> None:
+        while not stopped.wait(1):
+            memory.ops()
+
+    memory.ops()
+    (thread := threading.Thread(target=inspect)).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join()
+
+
 def _run(url: str, faults: Iterable[tuple[str, Step, Step]]) -> bool:
     with Memory(url) as memory, Memory(url) as watcher:
-        watcher.ops()
-        with repeating(watcher.ops, 1):
+        with _inspected_every_second(watcher):
             passed = [_survives(memory.as_user(f"drill-{ids.fresh()}"), *each) for each in faults]
         found = memory.as_user("system").beliefs(include_ended=True)
         print(
@@ -65,17 +80,20 @@ def _run(url: str, faults: Iterable[tuple[str, Step, Step]]) -> bool:
     return all(passed) and any(each.valid_to for each in found)
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument(
-    "--fault", nargs=2, action="append", metavar=("FAIL", "MEND"), help="two shell commands"
-)
-given, url = parser.parse_args().fault, os.environ.get("ANAMNESIS_TEST_URL")
-if bool(given) != bool(url):
-    parser.error("--fault and ANAMNESIS_TEST_URL go together")
-if url:
-    shell = partial(subprocess.run, shell=True, check=True)
-    sys.exit(
-        not _run(url, [(fail, partial(shell, fail), partial(shell, mend)) for fail, mend in given])
+def main() -> bool:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--fault", nargs=2, action="append", metavar=("FAIL", "MEND"), help="two shell commands"
     )
-with cluster() as started:
-    sys.exit(not _run(started.url, started.faults()))
+    given, url = parser.parse_args().fault, os.environ.get("ANAMNESIS_TEST_URL")
+    if bool(given) != bool(url):
+        parser.error("--fault and ANAMNESIS_TEST_URL go together")
+    if not url:
+        with cluster() as started:
+            return _run(started.url, started.faults())
+    shell = partial(subprocess.run, shell=True, check=True)
+    return _run(url, [(fail, partial(shell, fail), partial(shell, mend)) for fail, mend in given])
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)
