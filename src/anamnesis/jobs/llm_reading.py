@@ -87,7 +87,7 @@ class LlmRun:
     ) -> Tally:
         if max_cost is not None and self._reader.llm.endpoint.price is None:
             raise InvalidInput(
-                f"A limit on cost needs the price of {self._reader.name}. "
+                f"A budget or a limit on cost needs the price of {self._reader.name}. "
                 "Give --price IN/OUT, in dollars for a million tokens."
             )
         # An interrupt between an answer and its checkpoint would have it paid for twice.
