@@ -3,6 +3,7 @@
 import json
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -20,7 +21,7 @@ from tests.helpers import (
     texts,
     write_lines,
 )
-from tests.provider import Says
+from tests.provider import Fails, Says, turns_in
 from tests.server import client, serving
 from tests.test_upkeep import RUNS, chatter
 
@@ -232,6 +233,109 @@ def test_an_upload_is_a_job_that_rest_lists_and_its_file_is_removed(tmp_path, lo
         assert (started.status_code, local.jobs.watch(started.json()["id"]).state) == (202, "done")
     assert texts(local.beliefs()) == ["I keep axolotls"]
     assert [path for path in data_folder().rglob("*") if path.is_file()] == []
+
+
+@pytest.fixture
+def llm_options(provider):
+    provider.answer = lambda _: Says({"claims": []})
+    return {"reader": "openai:m", "base_url": provider.url, "price": "10/1", "concurrency": 1}
+
+
+def asked_of(provider):
+    return [turn["person"] for request in provider.requests for turn in turns_in(request)]
+
+
+def test_a_worker_without_a_budget_keeps_to_the_jobs(tmp_path, file_db, llm_options, monkeypatch):
+    with Memory(file_db, **llm_options) as worker:
+        monkeypatch.setenv("ANAMNESIS_BUDGET", "0.02")
+        with Memory(file_db, **llm_options) as server:
+            first, second = (server.jobs.start("import", history(tmp_path, 19)) for _ in range(2))
+        assert 0 < worker.jobs.watch(first.id).usage.cost <= 0.02
+        assert worker.jobs.watch(second.id).usage is None
+
+
+def test_the_job_after_a_cancelled_one_waits_and_nothing_is_paid_twice(
+    tmp_path, db, provider, llm_options
+):
+    may_answer = threading.Event()
+    provider.answer = lambda _: may_answer.wait(20) and Says({"claims": []})
+    with Memory(db, **llm_options) as memory, memory.jobs.worker():
+        memory.import_history(history(tmp_path, 2), read=False)
+        first = memory.jobs.start("read")
+        eventually(lambda: provider.requests)
+        memory.jobs.cancel(first.id)
+        second = memory.jobs.start("read")
+        time.sleep(0.5)
+        assert (memory.jobs.get(second.id).state, len(provider.requests)) == ("queued", 1)
+        may_answer.set()
+        second, first = memory.jobs.watch(second.id), memory.jobs.get(first.id)
+    assert (first.state, first.usage.requests, first.report.unread) == ("cancelled", 1, 2)
+    assert (second.usage.requests, len(set(asked_of(provider)))) == (2, 3)
+
+
+def test_reading_with_an_llm_gives_way_and_tries_a_failed_message_once(
+    tmp_path, file_db, provider, llm_options, monkeypatch
+):
+    monkeypatch.setattr("anamnesis.jobs.run.SLICE_SECONDS", 0)
+    provider.answer = lambda request: Says("?" if "squared" in str(request) else {"claims": []})
+    with Memory(file_db, **llm_options) as memory:
+        users = memory.as_user("large"), memory.as_user("small")
+        users[0].import_history(history(tmp_path, 5), read=False)
+        users[1].import_history(write_lines(tmp_path / "s", [line("I keep bees.")]), read=False)
+        started = [each.jobs.start("read") for each in users]
+        with memory.jobs.worker(threads=1):
+            large, small = (u.jobs.watch(job.id) for u, job in zip(users, started, strict=True))
+    assert small.finished_at < large.finished_at
+    assert (large.report.read, large.report.failed_reads, large.report.unread) == (1, 5, 5)
+    assert (large.done, large.total, len(provider.requests)) == (6, 6, 7)
+
+
+def test_a_providers_error_is_shown_and_its_words_are_not_stored(
+    tmp_path, file_db, provider, llm_options
+):
+    provider.answer = lambda request: Fails(400, f"Cannot take «{turns_in(request)[0]['person']}»")
+    with Memory(file_db, **llm_options) as memory:
+        assert "axolotls" in memory.import_history(history(tmp_path, 0)).problems[0]
+        (problem,) = of_kind(memory, "import")[0].report.problems
+    assert problem == "Could not read 1 message: the server answered 400."
+
+
+def test_an_upload_goes_when_another_machine_erases_its_user(tmp_path, file_db, local):
+    def erase(stage, done, total):
+        with pytest.MonkeyPatch.context() as patch, Memory(file_db) as other:
+            patch.setattr("platform.node", lambda: "another")
+            patch.setattr("anamnesis.jobs.uploads.data_folder", lambda: tmp_path / "another")
+            assert "another machine" in other.erase_user().pending
+        assert running.exists()
+
+    def uploaded():
+        with local.jobs.upload() as file:
+            file.write_bytes(history(tmp_path).read_bytes())
+            return file, local.jobs.start("import", file.parent)
+
+    (running, first), (waiting, _) = uploaded(), uploaded()
+    with pytest.raises(Cancelled):
+        local.jobs.watch(first.id, erase)
+    assert not running.exists()
+    with local.jobs.worker():
+        eventually(lambda: not waiting.exists())
+
+
+def test_a_job_whose_machine_is_gone_is_shown_as_waiting_and_then_fails(tmp_path, file_db, local):
+    job = local.jobs.start("import", history(tmp_path))
+    sql(file_db, "UPDATE jobs SET state = 'running', machine = 'gone', held_until = created_at")
+    assert local.jobs.get(job.id).state == "queued"
+    sql(file_db, "UPDATE jobs SET held_until = '2020-01-01 00:00:00.000000'")
+    with local.jobs.worker(), pytest.raises(UnreadableHistory, match="upload them again"):
+        local.jobs.watch(job.id)
+
+
+def test_watching_names_the_reader_that_a_job_waits_for(file_db, local, llm_options, caplog):
+    with Memory(file_db, **llm_options) as remote:
+        job = remote.jobs.start("read")
+    with pytest.raises(Cancelled):
+        local.jobs.watch(job.id, lambda *_: local.jobs.cancel(job.id))
+    assert "a worker with --reader openai:m --judge" in caplog.text
 
 
 def test_a_server_leaves_the_scrub_to_a_worker(db, memory):

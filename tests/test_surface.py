@@ -58,8 +58,13 @@ def _library(memory):
         yield " ".join(["record", record.__name__, *(f.name for f in dataclasses.fields(record))])
 
 
+def _flags(command):
+    for each in command.params:
+        yield from (each.opts[0], *each.secondary_opts)
+
+
 def _commands(command, name="anamnesis"):
-    yield " ".join(["command", name, *(each.opts[0] for each in command.params)])
+    yield " ".join(["command", name, *_flags(command)])
     for word, inner in getattr(command, "commands", {}).items():
         yield from _commands(inner, f"{name} {word}")
 

@@ -138,20 +138,23 @@ class Engine:
         with self.cached(VeilCache, scope.user) as cache:
             return cache.veil(scope, shows_secrets=self.settings.keep_secrets)
 
-    def meter(self, store: Store, so_far: Usage | None = None) -> Meter:
-        """For one piece of work. What it uses also counts against the user's budget."""
+    def meter(
+        self, store: Store, so_far: Usage | None = None, budget: float | None = None
+    ) -> Meter:
+        """For one piece of work. A job brings the `budget` of the process that queued it."""
 
         def charge(usage: Usage) -> None:
-            if self.settings.budget is not None and (cost := usage.cost):
+            if cost := usage.cost:
                 store.write_unaudited(lambda scope: spending.add(scope, cost))
 
-        return Meter(so_far, charge)
+        budgets = [each for each in (budget, self.settings.budget) if each is not None]
+        return Meter(so_far, charge, min(budgets, default=None))
 
-    def budget_left(self, store: Store) -> float | None:
-        """In dollars, for this month. None if users have no budget."""
-        if self.settings.budget is None:
+    def budget_left(self, store: Store, meter: Meter) -> float | None:
+        """In dollars, for this month. None if there is no budget."""
+        if meter.budget is None:
             return None
-        return max(self.settings.budget - store.read(spending.this_month), 0)
+        return max(meter.budget - store.read(spending.this_month), 0)
 
     def reviser(self, store: Store, meter: Meter | None = None) -> Reviser:
         """Whatever goes through it stops if the user is erased meanwhile."""
@@ -162,8 +165,9 @@ class Engine:
 
         store, llm = store.until_erased(), self.providers.judge
         judge: Judge = LocalJudge()
-        if llm and self.budget_left(store) != 0:
-            judge = LlmJudge(llm, meter or self.meter(store))
+        meter = meter or self.meter(store)
+        if llm and self.budget_left(store, meter) != 0:
+            judge = LlmJudge(llm, meter)
         return Reviser(
             store, partial(self.cached, LedgerCache, store.user), judge, self.embedder(store)
         )

@@ -57,7 +57,6 @@ from anamnesis.records import (
 from anamnesis.settings import load_settings
 from anamnesis.store import audit, spaces
 from anamnesis.store.database import Database, Store
-from anamnesis.store.jobs import open_imports
 from anamnesis.store.tags import tags_of
 from anamnesis.store.users import user_names
 from anamnesis.times import When
@@ -621,15 +620,9 @@ class Memory:
 
     def erase_user(self) -> Erasure:
         """Destroys all that the store holds on this user, and stops any work on it."""
-        from anamnesis.jobs.uploads import discard_those_of
-        from anamnesis.privacy.erasure import erase_user
+        from anamnesis.jobs.scrubbing import erase_user
 
-        waiting = self._store.read(open_imports)
-        erased = self._store.write(erase_user)
-        for row in waiting:
-            discard_those_of(self._engine.database, row)
-        self._engine.drop_caches(self.user)
-        return self._scrubbed(erased)
+        return erase_user(self._engine, self._store)
 
     # Spaces
 

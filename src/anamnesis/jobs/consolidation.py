@@ -70,7 +70,7 @@ def consolidate(
 ) -> Consolidation:
     """With no `meter`, only the local models are used."""
     reviser = engine.reviser(store, meter)
-    llm = engine.providers.reader if meter and engine.budget_left(store) != 0 else None
+    llm = engine.providers.reader if meter and engine.budget_left(store, meter) != 0 else None
     if meter is None:
         reviser = replace(reviser, judge=LocalJudge())
     store, now = reviser.store, times.now()

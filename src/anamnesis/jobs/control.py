@@ -1,12 +1,13 @@
 """One user's jobs, as callers list, start, watch and cancel them. Reached as `Memory.jobs`."""
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from anamnesis import arguments, ids
+from anamnesis import arguments, ids, times
 from anamnesis.arguments import StrPath
 from anamnesis.engine import Engine
 from anamnesis.errors import InvalidInput, NotFound
@@ -18,9 +19,11 @@ from anamnesis.progress import Progress, silent
 from anamnesis.records import Job
 from anamnesis.store import jobs
 from anamnesis.store.database import Store
+from anamnesis.store.jobs import Taker
 from anamnesis.store.scope import AnyRow
 
 STARTABLE = ("import", "read", "reread", "consolidate")
+_log = logging.getLogger("anamnesis")
 
 
 class Jobs:
@@ -63,6 +66,7 @@ class Jobs:
         """Waits until the job is done, or raises its error. With no worker, it runs the job."""
         engine, user = self._engine, self._store.user
         taker, shown = running.new_taker(engine), None
+        self._prepare_to_watch(self._row(job_id), taker)
         while True:
             row = self._row(job_id)
             is_open = row.state in ("queued", "running")
@@ -80,6 +84,19 @@ class Jobs:
         if row.state != "done":
             raise error_of(row)
         return job_of(row)
+
+    def _prepare_to_watch(self, row: AnyRow, taker: Taker) -> None:
+        if job_of(row).state != "queued":
+            return
+        if row.kind == "scrub":  # One that has failed need not wait for its next try.
+            self._store.write_unaudited(
+                lambda scope: jobs.update(scope.connection, row, due_at=times.now())
+            )
+        elif row.providers not in (None, taker.providers):
+            reader, _, judge = row.providers.partition(" ")
+            _log.warning("The job waits for a worker with --reader %s --judge %s.", reader, judge)
+        elif row.machine not in (None, taker.machine):
+            _log.warning("The job waits for a worker on %s, where its files are.", row.machine)
 
     def cancel(self, job_id: str) -> Job:
         """A running job stops after its present batch. What it has done is kept."""
@@ -118,6 +135,7 @@ class Jobs:
         except BaseException:
             uploads.discard(file.parent)
             raise
+        uploads.mark_arrived(file.parent)
 
     def _row(self, job_id: str) -> AnyRow:
         if row := self._store.read(lambda scope: jobs.by_id(scope, ids.tidy(job_id))):

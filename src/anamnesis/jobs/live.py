@@ -83,7 +83,7 @@ def _read(engine: Engine, store: Store, own: Sequence[Message]) -> None:
         learning.read_locally(reviser, own)
         return
     run = LlmRun(reviser, LlmReader(llm, meter), backlog_of(engine, again=False), silent)
-    if run.read_now(own, engine.budget_left(store)).is_over_budget:
+    if run.read_now(own, engine.budget_left(store, meter)).is_over_budget:
         error = ModelUnavailable(f"The message is stored, and unread. {OVER_BUDGET}")
         error.may_retry = False
         raise error

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
@@ -29,8 +29,10 @@ class Tally:
 
     results: Counter[str] = field(default_factory=Counter)
     failures: Counter[str] = field(default_factory=Counter)
+    failed_ids: set[str] = field(default_factory=set)
     dropped: int = 0
     is_over_budget: bool = False
+    is_paused: bool = False
 
 
 def waiting(
@@ -51,13 +53,22 @@ def expected(reader: LlmReader, turns: Sequence[Message], pending: Mapping[str, 
 
 
 class LlmRun:
+    """It leaves out the messages in `passed_over`, and stops early once it `should_pause`."""
+
     def __init__(
-        self, reviser: Reviser, reader: LlmReader, backlog: Backlog, progress: Progress
+        self,
+        reviser: Reviser,
+        reader: LlmReader,
+        backlog: Backlog,
+        progress: Progress,
+        passed_over: Set[str] = frozenset(),
+        should_pause: Callable[[], bool] = lambda: False,
     ) -> None:
+        self._passed_over, self._should_pause = passed_over, should_pause
         self._store, self._reviser = reviser.store, reviser
         self._reader, self._backlog = reader, backlog
         self._progress = progress
-        self._tally = Tally()
+        self.tally = Tally()
         self._again: deque[Batch] = deque()
         self._sent: list[Batch] = []
         self._answers: SimpleQueue[tuple[Batch, Answer]] = SimpleQueue()
@@ -66,9 +77,12 @@ class LlmRun:
     def usage(self) -> Usage:
         return self._reader.meter.usage
 
-    def read(self, conversations: Iterable[str], concurrency: int, max_cost: float | None) -> Tally:
-        total = self._store.read(self._backlog.size)[0]
-        return self._run(self._planned(conversations), total, concurrency, max_cost)
+    def read(
+        self, conversations: Iterable[str], concurrency: int | None, max_cost: float | None
+    ) -> Tally:
+        width = concurrency or self._reader.llm.endpoint.preset.concurrency
+        total = self._store.read(self._backlog.size)[0] - len(self._passed_over)
+        return self._run(self._planned(conversations), total, width, max_cost)
 
     def read_now(self, own: Sequence[Message], max_cost: float | None) -> Tally:
         """For messages of one conversation, whose caller waits. A failed read is an error."""
@@ -93,19 +107,25 @@ class LlmRun:
         # An interrupt between an answer and its checkpoint would have it paid for twice.
         with deferred_interrupt() as interrupted:
             try:
-                while not interrupted.is_set():
+                while not (interrupted.is_set() or self.tally.is_paused):
+                    self._report(total)  # It raises after a cancel, so nothing more is sent.
                     self._fill(planned, concurrency, max_cost)
                     if not self._sent:
                         break
-                    self._report(total)
                     self._receive()
+                    self.tally.is_paused = self._has_got_on and self._should_pause()
             except AnamnesisError:
                 self._keep_what_is_paid_for()
                 raise
             self._keep_what_is_paid_for()
         self._report(total)
-        self._tally.is_over_budget = bool(self._again)
-        return self._tally
+        self.tally.is_over_budget = bool(self._again) and not self.tally.is_paused
+        return self.tally
+
+    @property
+    def _has_got_on(self) -> bool:
+        """A pause before that would repeat the same requests for ever."""
+        return bool(self.tally.results.total() or self.tally.failures)
 
     def _fill(self, planned: Iterator[Batch], concurrency: int, max_cost: float | None) -> None:
         while len(self._sent) < concurrency and (batch := self._next(planned)):
@@ -120,7 +140,8 @@ class LlmRun:
             yield from batches(turns, pending, self._reader.batch_size)
 
     def _waiting(self, name: str) -> tuple[list[Message], dict[str, int]]:
-        return self._store.read(lambda scope: waiting(scope, self._backlog, name))
+        turns, pending = self._store.read(lambda scope: waiting(scope, self._backlog, name))
+        return turns, {key: upto for key, upto in pending.items() if key not in self._passed_over}
 
     def _next(self, planned: Iterator[Batch]) -> Batch | None:
         return self._again.popleft() if self._again else next(planned, None)
@@ -148,16 +169,17 @@ class LlmRun:
         if isinstance(answer, TooLong) and smaller >= SMALLEST:
             self._plan_again(batch, smaller)
         elif isinstance(answer, BadReply):
-            self._tally.failures[str(answer)] += len(batch.parts)
+            self.tally.failures[str(answer)] += len(batch.parts)
+            self.tally.failed_ids.update(part.message.id for part in batch.parts)
         elif isinstance(answer, Exception):
             raise answer
         else:
             readings, dropped = answer
             results = learning.keep(self._reviser, self._backlog, readings)
-            self._tally.dropped += dropped
+            self.tally.dropped += dropped
             if results.pop("partly", 0):
                 self._plan_again(batch, batch.size)
-            self._tally.results += results
+            self.tally.results += results
 
     def _plan_again(self, batch: Batch, size: int) -> None:
         turns, pending = self._waiting(batch.parts[0].message.conversation)
@@ -172,5 +194,5 @@ class LlmRun:
                 continue
 
     def _report(self, total: int) -> None:
-        done = self._tally.results.total() + self._tally.failures.total()
+        done = self.tally.results.total() + self.tally.failures.total()
         self._progress(f"reading: {self.usage}", done, total)

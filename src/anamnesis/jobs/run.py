@@ -40,7 +40,7 @@ class Run:
         self.engine = engine
         self.row = row
         self.store = Store(engine.database, user, row.epoch)
-        self.meter = engine.meter(self.store, job_of(row).usage or Usage())
+        self.meter = engine.meter(self.store, job_of(row).usage or Usage(), row.budget)
         self.report = job_of(row).report
         """What the job has done so far, also in earlier runs."""
         self._holder = holder
@@ -60,27 +60,36 @@ class Run:
                 "The job was cancelled, or taken over by another process. What it had done is kept."
             )
 
+    def should_give_way(self) -> bool:
+        is_overdue = time.monotonic() - self._started > SLICE_SECONDS
+        return bool(self._are_others_waiting and is_overdue and self._are_others_waiting())
+
     def give_way(self) -> None:
         """For a place from which the job resumes at no cost."""
-        is_overdue = time.monotonic() - self._started > SLICE_SECONDS
-        if self._are_others_waiting and is_overdue and self._are_others_waiting():
+        if self.should_give_way():
             raise Paused
 
     def files_stored(self, report: ImportReport, arguments: str) -> None:
         """From here on, a worker on any machine can go on with it, given these arguments."""
         self.report = report
         self.save(machine=None, arguments=arguments)
-        if self.is_held:
-            uploads.discard_those_of(self.engine.database, self.row)
+        self.discard_uploads()
         if self._are_others_waiting:
             raise Paused
+
+    def discard_uploads(self) -> None:
+        """Unless another process has taken the job over, and needs them."""
+        database = self.engine.database
+        if self.is_held or not database.transact(
+            lambda c: jobs.is_open(c, self.row), writing=False
+        ):
+            uploads.discard_those_of(database, self.row)
 
     def save(self, **values: Any) -> None:
         usage = self.meter.usage if self.meter.usage.requests else None
         known = self._position | {"usage": encoded(usage), "report": encoded(self.report)}
         self.is_held = self.engine.database.transact(
-            lambda each: jobs.update_held(each, self.row, self._holder, **known | values),
-            writing=True,
+            lambda each: jobs.report(each, self.row, self._holder, known, values), writing=True
         )
 
     @contextmanager
@@ -88,7 +97,7 @@ class Run:
         stopped = threading.Event()
 
         def beat() -> None:
-            while self.is_held and not stopped.wait(BEAT_SECONDS):
+            while not stopped.wait(BEAT_SECONDS):
                 with suppress(StoreError):  # The job itself will meet the same fault.
                     self.save()
 

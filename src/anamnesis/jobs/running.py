@@ -5,12 +5,12 @@ import platform
 import time
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 from anamnesis import ids, times
 from anamnesis.engine import Engine
-from anamnesis.errors import Cancelled, StoreError
-from anamnesis.jobs import uploads
+from anamnesis.errors import Cancelled, StoreError, UnreadableHistory
 from anamnesis.jobs.rows import failure_of
 from anamnesis.jobs.run import BEAT_SECONDS, Paused, Run
 from anamnesis.jobs.tasks import Import, Task
@@ -37,6 +37,7 @@ def queue(
 ) -> str:
     taker = reserved_by or new_taker(engine)
     values: dict[str, Any] = {"arguments": json.dumps(vars(task)), "providers": taker.providers}
+    values["budget"] = engine.settings.budget
     if isinstance(task, Import):
         values["machine"] = taker.machine
     if reserved_by:
@@ -83,8 +84,12 @@ def _keep_reserved(scope: Scope, job_id: str, taker: Taker) -> bool:
 
 
 def cancel(scope: Scope, job_id: str) -> None:
+    """A running job keeps its lease, so that the user's next one waits until it has stopped."""
     if row := jobs.by_id(scope, job_id):
-        jobs.update(scope.connection, row, state="cancelled", finished_at=times.now())
+        lease = row.held_until if row.state == "running" else None
+        jobs.update(
+            scope.connection, row, state="cancelled", finished_at=times.now(), held_until=lease
+        )
 
 
 def perform(run: Run, task: Task[T]) -> T:
@@ -94,6 +99,9 @@ def perform(run: Run, task: Task[T]) -> T:
             result = task.perform(run)
     except Paused:
         _release(run, due_at=times.now())
+        raise
+    except KeyboardInterrupt:
+        _release(run)
         raise
     except Exception as error:
         if task.kind == "scrub":  # What was erased must go in the end, so it never gives up.
@@ -109,10 +117,20 @@ def perform(run: Run, task: Task[T]) -> T:
 
 def end(run: Run, state: str, **values: Any) -> None:
     with suppress(StoreError):  # The lease then runs out, and the job is done again.
-        run.save(state=state, finished_at=times.now(), arguments="{}", **values)
-        if run.is_held:
-            uploads.discard_those_of(run.engine.database, run.row)
+        cleared = {"arguments": "{}", "passed_over": None, "held_until": None}
+        run.save(state=state, finished_at=times.now(), **cleared, **values)
+        run.discard_uploads()
         run.engine.database.transact(lambda c: jobs.prune(c, run.row.user_id), writing=True)
+
+
+def fail_stranded(engine: Engine) -> None:
+    gone = UnreadableHistory(
+        "The machine that holds this import's files has stopped. Import or upload them again."
+    )
+    ended: dict[str, Any] = {"state": "failed", "finished_at": times.now(), "arguments": "{}"}
+    ended |= failure_of(gone)
+    for row in engine.database.transact(jobs.stranded, writing=False):
+        engine.database.transact(partial(jobs.update, row=row, **ended), writing=True)
 
 
 def _release(run: Run, **values: Any) -> None:

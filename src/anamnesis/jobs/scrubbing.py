@@ -1,14 +1,18 @@
 """Has the store scrubbed after an erasure, which has queued that in its own transaction."""
 
+import platform
 import time
+from dataclasses import replace
 
 from anamnesis import times
 from anamnesis.engine import Engine
 from anamnesis.errors import AnamnesisError
-from anamnesis.jobs import running
+from anamnesis.jobs import running, uploads
 from anamnesis.jobs.run import Run
 from anamnesis.jobs.tasks import Scrub
+from anamnesis.privacy import erasure
 from anamnesis.progress import silent
+from anamnesis.records import Erasure
 from anamnesis.store import jobs
 from anamnesis.store.database import Store
 from anamnesis.store.scope import AnyRow, Scope
@@ -19,6 +23,21 @@ _LATER = (
     "The erasure holds, but copies of the erased words may remain in the store's files. A running "
     "server or worker removes them, as does the next import or `anamnesis doctor --repair`."
 )
+_ELSEWHERE = (
+    "The erasure holds, but another machine may still have a file that was uploaded for this user. "
+    "A server there removes it within a minute, or when it next starts."
+)
+
+
+def erase_user(engine: Engine, store: Store) -> Erasure:
+    """With the files that wait to be imported for them."""
+    waiting = store.read(jobs.open_imports)
+    erased = store.write(erasure.erase_user)
+    for row in waiting:
+        uploads.discard_those_of(engine.database, row)
+    engine.drop_caches(store.user)
+    is_elsewhere = any(row.machine not in (None, platform.node()) for row in waiting)
+    return replace(erased, pending=scrub(engine, store) or (_ELSEWHERE if is_elsewhere else None))
 
 
 def pending(scope: Scope) -> list[AnyRow]:

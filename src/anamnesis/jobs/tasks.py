@@ -58,9 +58,10 @@ class Import:
                 return report
             report = _stored(run, paths, self.space)
             seal(run.store, run.progress)
+            backlog = reading.backlog_of(run.engine, again=False)
+            report = replace(report, unread=run.store.read(backlog.size)[0])
             if not self.read:
-                backlog = reading.backlog_of(run.engine, again=False)
-                return replace(report, unread=run.store.read(backlog.size)[0])
+                return report
             run.files_stored(report, json.dumps({"max_cost": self.max_cost}))
         return reading.read_backlog(run, self.max_cost, again=False)
 

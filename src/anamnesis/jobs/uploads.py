@@ -1,8 +1,10 @@
 """Files that were sent to a server, and wait on its disk until a job has stored them."""
 
 import json
+import os
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from anamnesis import ids
@@ -32,6 +34,12 @@ def is_upload(database: Database, path: Path) -> bool:
     return path.parent == _root(database)
 
 
+def mark_arrived(folder: Path) -> None:
+    """From now on it is swept as soon as it has no job."""
+    with suppress(OSError):  # Its job has stored it already.
+        os.utime(folder, (0, 0))
+
+
 def discard(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
@@ -50,17 +58,20 @@ def without_place(text: str, folder: Path) -> str:
 
 def sweep(database: Database) -> None:
     """Removes those whose job was cancelled or erased before it ran, or never made."""
-    if not (folders := list(_root(database).glob("*"))):
+    # Listed before the jobs, since a folder is marked as arrived after its job is made.
+    if not (folders := [each for each in _root(database).glob("*") if not _is_arriving(each)]):
         return
     rows = database.transact(lambda each: jobs.open_arguments(each, "import"), writing=False)
     wanted = {path for each in rows for path in json.loads(each).get("paths", ())}
     for folder in folders:
-        if str(folder) not in wanted and not _is_arriving(folder):
+        if str(folder) not in wanted:
             discard(folder)
 
 
 def _is_arriving(folder: Path) -> bool:
     try:
+        if not folder.stat().st_mtime:
+            return False
         changed_at = max(each.stat().st_mtime for each in (folder, *folder.iterdir()))
     except OSError:
         return False

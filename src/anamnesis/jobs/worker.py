@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from anamnesis.engine import Engine
-from anamnesis.errors import AnamnesisError
+from anamnesis.errors import AnamnesisError, Cancelled
 from anamnesis.jobs import running, uploads
 from anamnesis.jobs.rows import failure_of
 from anamnesis.jobs.run import Paused, Run
@@ -19,7 +19,7 @@ from anamnesis.store.jobs import Taker
 from anamnesis.store.scope import AnyRow, user_id
 
 IDLE_SECONDS = 1.0
-SWEEP_SECONDS = 60
+SWEEP_SECONDS = 20
 ATTEMPTS = 3
 """A job whose process has died this often is taken to be what kills it."""
 _log = logging.getLogger("anamnesis")
@@ -59,6 +59,7 @@ def _work(engine: Engine, taker: Taker, stopped: threading.Event) -> None:
             if time.monotonic() >= next_sweep:
                 next_sweep = time.monotonic() + SWEEP_SECONDS
                 uploads.sweep(engine.database)
+                running.fail_stranded(engine)
         except Exception as error:  # A worker that died would leave every job waiting.
             if not stopped.is_set():
                 _log.warning("The worker cannot reach its jobs: %s", failure_of(error)["error"])
@@ -68,7 +69,9 @@ def _work(engine: Engine, taker: Taker, stopped: threading.Event) -> None:
 
 def _run(engine: Engine, taker: Taker, row: AnyRow) -> None:
     def are_others_waiting() -> bool:
-        return bool(engine.database.transact(lambda c: jobs.next_for(c, taker), writing=False))
+        return engine.database.transact(
+            lambda c: jobs.is_another_waiting(c, taker, row), writing=False
+        )
 
     run = Run(engine, row, taker.holder, row.name or "", silent, are_others_waiting)
     if row.kind != "scrub" and not row.name:
@@ -79,7 +82,7 @@ def _run(engine: Engine, taker: Taker, row: AnyRow) -> None:
     else:
         try:
             running.perform(run, task_of(row))
-        except Paused:
+        except (Paused, Cancelled):
             pass
         except Exception as error:  # One job's failure must not stop the worker.
             _log.warning("The %s job %s failed: %s", row.kind, row.id, failure_of(error)["error"])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from anamnesis.text import one_line
 from anamnesis.vocabulary import Role
 
 DEADLINE_SECONDS = 300
@@ -61,6 +62,16 @@ class Api(Protocol):
 
 class BadReply(Exception):
     """This request came to nothing, and others may succeed. The message is the reason."""
+
+
+def with_servers_words(reason: str, words: str) -> str:
+    return f"{reason}: «{one_line(words, 200)}»"
+
+
+def without_servers_words(text: str) -> str:
+    """A server's error can quote the request, so its words are shown but never stored."""
+    before, opened, rest = text.partition(": «")
+    return before + rest.rpartition("»")[2] if opened else text
 
 
 class TooLong(BadReply):

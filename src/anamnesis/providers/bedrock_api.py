@@ -25,10 +25,10 @@ from anamnesis.providers.api import (
     TooLong,
     Unreachable,
     require_whole,
+    with_servers_words,
 )
 from anamnesis.providers.presets import Endpoint
 from anamnesis.providers.tool_calls import ToolCalls
-from anamnesis.text import one_line
 
 _PASSING = (
     "ThrottlingException", "ServiceUnavailableException", "ModelNotReadyException",
@@ -142,9 +142,9 @@ class BedrockApi:
             if re.search("output_?config|text_?format|schema", said, re.IGNORECASE):
                 raise NoStructure("the model takes no schema") from None
             # Other messages can quote the request's signature and its token.
-            detail = f": {one_line(said, 200)}" if code == "ValidationException" else ""
+            cause = with_servers_words(code, said) if code == "ValidationException" else code
             raise ModelUnavailable(
-                f"Bedrock refused {self._endpoint.model} ({code}{detail}). Check the model's id, "
+                f"Bedrock refused {self._endpoint.model} ({cause}). Check the model's id, "
                 "the region, that the account has enabled the model, and that your AWS "
                 "credentials may invoke it."
             ) from None

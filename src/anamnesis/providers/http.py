@@ -22,9 +22,9 @@ from anamnesis.providers.api import (
     NoTools,
     TooLong,
     Unreachable,
+    with_servers_words,
 )
 from anamnesis.providers.presets import Endpoint
-from anamnesis.text import one_line
 
 REPLY_BYTES = 32 * 2**20
 _STATUS_IN_A_STREAM = {
@@ -136,7 +136,7 @@ def _meaning(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, s
             f"Check the model's name and the base URL{fetch}."
         )
     hidden = redacted(said.replace(endpoint.key() or "\0", "***"))
-    return BadReply(f"the server answered {status}: {one_line(hidden, 200)}")
+    return BadReply(with_servers_words(f"the server answered {status}", hidden))
 
 
 def _wait(headers: Mapping[str, str]) -> float | None:

@@ -50,11 +50,15 @@ def tokens_in(size: int) -> int:
 
 
 class Meter:
-    """Adds up what one piece of work has used."""
+    """Adds up what one piece of work has used. `budget` is its user's, in dollars a month."""
 
     def __init__(
-        self, usage: Usage | None = None, on_use: Callable[[Usage], None] | None = None
+        self,
+        usage: Usage | None = None,
+        on_use: Callable[[Usage], None] | None = None,
+        budget: float | None = None,
     ) -> None:
+        self.budget = budget
         self._lock = threading.Lock()
         self.usage = usage or Usage()
         self._on_use = on_use

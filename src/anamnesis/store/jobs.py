@@ -15,6 +15,8 @@ from anamnesis.vocabulary import JobKind
 
 LEASE = timedelta(seconds=10)
 """A job whose holder has been silent for this long is free for another to take."""
+STRANDED = timedelta(hours=1)
+"""After this long without its holder, a job fails if only that machine has its files."""
 KEPT = 50
 """Of a user's finished jobs."""
 FIRST_UPKEEP = timedelta(minutes=10)
@@ -111,7 +113,8 @@ def _takeable(taker: Taker, now: datetime) -> list[Condition]:
     is_busy = exists().where(
         other.c.user_id == jobs.c.user_id,
         other.c.id != jobs.c.id,
-        other.c.state == "running",
+        # A cancelled job keeps its lease until it has really stopped.
+        other.c.state.in_(["running", "cancelled"]),
         other.c.kind != "scrub",
         other.c.held_until > now,
     )
@@ -142,6 +145,11 @@ def next_for(connection: Connection, taker: Taker, job_id: str | None = None) ->
     return connection.execute(query.order_by(jobs.c.due_at, jobs.c.id).limit(1)).first()
 
 
+def is_another_waiting(connection: Connection, taker: Taker, row: AnyRow) -> bool:
+    query = select(jobs.c.id).where(*_takeable(taker, times.now()), jobs.c.id != row.id)
+    return connection.execute(query.limit(1)).first() is not None
+
+
 def take(connection: Connection, taker: Taker, job_id: str | None = None) -> AnyRow | None:
     """The row is as it stood before. Of any number of takers, one gets it."""
     if row := next_for(connection, taker, job_id):
@@ -161,6 +169,29 @@ def update_held(connection: Connection, row: AnyRow, by: str, **values: Any) -> 
     """It also renews the lease. False if the job has ended, is gone, or has been taken over."""
     values.setdefault("held_until", times.now() + LEASE)
     return update(connection, row, jobs.c.holder == by, **values)
+
+
+def report(
+    connection: Connection, row: AnyRow, by: str, progress: dict[str, Any], changes: dict[str, Any]
+) -> bool:
+    """As `update_held`. A job that is stopping after a cancel records its progress and lease."""
+    if update_held(connection, row, by, **progress | changes):
+        return True
+    own = (jobs.c.user_id == row.user_id) & (jobs.c.id == row.id) & (jobs.c.holder == by)
+    lease = {"held_until": changes.get("held_until", times.now() + LEASE)}
+    statement = jobs.update().where(own, jobs.c.state == "cancelled").values(progress | lease)
+    connection.execute(statement)
+    return False
+
+
+def is_open(connection: Connection, row: AnyRow) -> bool:
+    own = (jobs.c.user_id == row.user_id) & (jobs.c.id == row.id)
+    return bool(connection.execute(select(exists().where(own, _IS_OPEN))).scalar())
+
+
+def stranded(connection: Connection) -> list[AnyRow]:
+    is_left = (jobs.c.state == "running") & (jobs.c.held_until < times.now() - STRANDED)
+    return list(connection.execute(select(jobs).where(is_left, jobs.c.machine.is_not(None))))
 
 
 def finish_scrubs(connection: Connection, rows: Sequence[AnyRow]) -> None:

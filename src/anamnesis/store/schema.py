@@ -379,9 +379,9 @@ jobs = Table(
     _required("arguments"),  # JSON: the fields of its task.
     _required("epoch", BigInteger),  # The user's, when it was queued.
     Column("machine", Text),  # Where its files are, until they are stored.
-    Column(
-        "providers", Text
-    ),  # The reader and judge that a worker must have. None if it needs none.
+    Column("providers", Text),  # The reader and judge that a worker must have, if any.
+    Column("budget", Double),  # The setting of the process that queued it.
+    Column("passed_over", Text),  # JSON: the messages that it failed to read before a pause.
     _required("created_at", Moment),
     _required("due_at", Moment),
     Column("finished_at", Moment),

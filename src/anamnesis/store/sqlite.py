@@ -18,8 +18,8 @@ from anamnesis.store.backend import Health
 BUSY_SECONDS = 30
 LEAST_FREE_BYTES = 200 * 2**20
 _REMEDIES = {
-    "SQLITE_FULL": "the disk is full. Free some space and run the command again",
-    "SQLITE_IOERR": "the disk is full or failing. Free some space and run the command again",
+    "SQLITE_FULL": "the disk is full. Free some space on it",
+    "SQLITE_IOERR": "the disk is full or failing. Free some space on it",
     "SQLITE_NOTADB": "it is not an Anamnesis store. Name another with --db",
     "SQLITE_CORRUPT": "the file is damaged. Restore a backup, or import into a new store",
     "SQLITE_READONLY": "it is read-only. Check the permissions of the file and its folder",

@@ -17,8 +17,9 @@ from anamnesis.errors import InvalidInput
 patience: ContextVar[float | None] = ContextVar("patience", default=None)
 """The seconds of silence after which the unit of work in hand gives up its connection."""
 
-# It warns of conflicts that are retried anyway, and with no handler those would be printed.
-logging.getLogger("psycopg").addHandler(logging.NullHandler())
+# They log conflicts and breaks that are retried anyway, which with no handler would be printed.
+for _name in ("psycopg", "sqlalchemy.pool"):
+    logging.getLogger(_name).addHandler(logging.NullHandler())
 
 _DEFAULTS = {
     "connect_timeout": "3",

@@ -79,6 +79,8 @@ def _jobs() -> None:
         *(sa.Column(name, sa.Text()) for name in ("machine", "providers", "holder", "stage")),
         *(sa.Column(name, sa.Text()) for name in ("usage", "report", "failure", "error")),
         sa.Column("total", sa.BigInteger()),
+        sa.Column("budget", sa.Double()),
+        sa.Column("passed_over", sa.Text()),
     )
     _add_index("jobs_by_state", "jobs", "state", "due_at")
     _add_table("spending", ["month"], _required("month"), _required("dollars", sa.Double))
