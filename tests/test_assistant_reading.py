@@ -176,3 +176,11 @@ def test_a_belief_in_another_language_can_be_confirmed(local):
     said = local.add_message("Ich halte Bienen", read=False).text
     local.submit_claims(local.unread_batch().id, [claim(said, english="I keep bees")])
     assert local.remember(said).mention_count == 2
+
+
+@pytest.mark.parametrize("said", ["Was ist eigentlich eine Monade in Haskell?", "What is a monad?"])
+def test_an_invented_translation_or_triple_ends_nothing_and_stays_out_of_the_graph(local, said):
+    berlin = local.remember("I live in Berlin")
+    invented = {"english": "I moved to Paris", "relation": "lives_in", "object": "Paris"}
+    submitted(local, [said], claim(said, **invented))
+    assert berlin in local.beliefs() and "Paris" not in str(local.triples())

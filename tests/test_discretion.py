@@ -301,3 +301,72 @@ def test_a_reply_that_says_it_back_goes_too(db, memory):
 )
 def test_an_allergy_is_not_intimate_though_it_sounds_like_a_diagnosis(local, text):
     assert not local.remember(text).intimate
+
+
+def test_erasing_a_subject_spares_another_fact_in_the_same_sentence(db, memory):
+    memory.add_message("My ex Marco is a dentist and I'm allergic to penicillin.")
+    assert memory.erase_about("Marco").beliefs == 1
+    assert (texts(memory.beliefs()), memory.doctor()) == (["I'm allergic to penicillin"], [])
+    assert not any(word in everything_stored(db) for word in (b"marco", b"dentist"))
+
+
+def test_erasing_a_confidence_takes_the_whole_reply_as_forgetting_does(file_db, local):
+    reply = {"role": "assistant", "content": "Sorry about Dylan. Infidelity hurts."}
+    local.add([{"role": "user", "content": f"{AFFAIR}."}, reply])
+    local.erase_about("Dylan")
+    assert b"infidelity" not in everything_stored(file_db)
+
+
+@pytest.mark.parametrize("remove", [Memory.forget_about, Memory.erase_about])
+def test_a_namesake_is_spared_though_no_belief_is_about_him(local, remove):
+    local.add_message("My brother Josh is a nurse.", conversation="home")
+    foreman = local.add_message("My foreman Josh drives a Ford.", conversation="home", read=False)
+    unclear = local.add_message("Josh rang today.", conversation="phone", read=False)
+    remove(local, "my brother")
+    assert local.message(foreman.id, 0).messages == [foreman]
+    assert "Josh" not in local.message(unclear.id).messages[0].text
+
+
+@pytest.mark.parametrize(
+    ("asked", "said", "stored"),
+    [
+        ("What is the wifi password?", "it's Plum78Tree9x", "it's [redacted]"),
+        ("Please confirm your PIN for the card.", "sure, 4821.", "sure, [redacted]."),
+        ("Wie lautet dein Passwort?", "Pflaume78!", "[redacted]"),
+        ("What is the wifi password?", "no idea, sorry", "no idea, sorry"),
+        ("Which password manager do you use?", "1Password", "1Password"),
+        ("What do you drive?", "a 2016 Transit", "a 2016 Transit"),
+    ],
+)
+def test_a_secret_that_answers_a_question_is_blanked(local, asked, said, stored):
+    turns = [{"role": "assistant", "content": asked}, {"role": "user", "content": said}]
+    assert local.add(turns, "at once").messages[1].text == stored
+    local.add_message(asked, "assistant", "in turn")
+    assert local.add_message(said, conversation="in turn").text == stored
+    assert "redacted" not in str(local.beliefs())
+
+
+def tell_secrets(memory):
+    labels = {"password": "Plum99Tree9x", "db": {"api_key": "Plum98Tree9xAbC"}, "order": 1234567}
+    memory.add_message("Hello", metadata=labels, read=False)
+    memory.anchor("anchors", "Connect with PGPASSWORD=Plum55Tree9x")
+    concept = {"name": "careful", "context": "the password is Plum54Tree9x"}
+    memory.reflect([concept], "Deployed with DB_PASS=Plum53Tree9x")
+
+
+def test_metadata_and_the_identity_hold_no_secrets(file_db, local):
+    tell_secrets(local)
+    assert b"plum" not in everything_stored(file_db)
+    assert local.conversation("default").messages[0].metadata["order"] == 1234567
+
+
+def test_secrets_that_were_kept_there_are_masked_and_can_be_erased(file_db, local, monkeypatch):
+    monkeypatch.setenv("ANAMNESIS_KEEP_SECRETS", "1")
+    with Memory(file_db) as keeping:
+        tell_secrets(keeping)
+        keeping.as_user("other").anchor("anchors", "Connect with PGPASSWORD=Plum55Tree9x")
+        assert "Plum55" in keeping.self(masked=True).text
+    for memory in (local, local.as_user("other")):
+        assert "Plum" not in str([memory.self(masked=True), memory.search("Hello")])
+        memory.erase_secrets()
+    assert b"plum" not in everything_stored(file_db)

@@ -11,8 +11,19 @@ from mcp import Client, StdioServerParameters, types
 from anamnesis import Forbidden, InvalidInput, NotFound, connect
 from anamnesis.repositories import space_of_repository, space_of_session
 from tests.formats import chatgpt, event, item, jsonl, node, parsed, record, rollout
-from tests.helpers import COMMAND, everything_stored, line, run, texts, write_lines
+from tests.helpers import (
+    COMMAND,
+    chat,
+    everything_stored,
+    line,
+    run,
+    texts,
+    turn,
+    write_json,
+    write_lines,
+)
 from tests.server import serving
+from tests.test_mcp import call
 
 JEST, VITEST = "We use Jest for our tests", "We switched from Jest to Vitest for our tests"
 
@@ -223,9 +234,9 @@ def test_a_limited_token_reaches_only_its_spaces(local):
         ]
         assert "Porto" in str(seen)
         assert not any(word in str(seen) for word in ("Berlin", "quokka", "Vitest", "blog"))
-        for call in (limited.why, limited.forget):
+        for method in (limited.why, limited.forget):
             with pytest.raises(NotFound):
-                call(other.id)
+                method(other.id)
         for refused in (limited.profile, limited.erase_user, lambda: limited.brief("blog")):
             with pytest.raises(Forbidden):
                 refused()
@@ -335,3 +346,38 @@ def test_an_allergy_is_recalled_inside_a_space_when_the_request_needs_it(local):
     dinner = local.recall("Book a Thai dinner", space="shop")
     assert allergy.id in [each.id for each in dinner.beliefs]
     assert not local.recall("Fix the failing migration", space="shop").beliefs
+
+
+@pytest.mark.parametrize(
+    ("tool", "given"),
+    [
+        ("search", {"query": "which tests does Tom know?"}),
+        ("search_history", {"query": "what do you know about me?"}),
+        ("get_timeline", {}),
+        ("get_relationship", {"query": "Tom"}),
+    ],
+)
+def test_no_tool_in_a_space_tells_of_another_or_of_a_confidence(local, tool, given):
+    local.remember("Our lead Tom wants Vitest for all tests", space="blog")
+    local.remember("We use Jest", space="billing")
+    local.add_message("I'm secretly interviewing at Datadog, and my manager doesn't know.")
+    assert "Vitest" in call(local, tool, **given)
+    within = call(local, tool, **given, space="billing")
+    assert not any(word in within for word in ("Vitest", "Datadog", "ERROR"))
+
+
+def test_a_belief_is_not_replaced_from_another_space(local):
+    jest = local.remember("We use Jest", space="billing")
+    with pytest.raises(InvalidInput, match="another space"):
+        local.remember("We use Mocha", replaces=jest.id, space="blog")
+    assert local.beliefs() == [jest]
+
+
+def test_a_limited_token_does_not_learn_a_title_by_writing_into_its_chat(tmp_path, local):
+    export = [chat("t1", turn("m1", "Hello"), name="Merger with Acme")]
+    local.import_history(write_json(tmp_path / "export.json", export), read=False, space="deals")
+    token = local.tokens.create(spaces=["billing"]).token
+    with serving(local) as site, connect(site.url, token) as limited:
+        (belief,) = limited.add([{"role": "user", "content": "I keep bees."}], "t1").added
+        seen = [limited.conversations(), limited.conversation("t1"), limited.scene(belief.id)]
+    assert "Acme" not in str(seen)

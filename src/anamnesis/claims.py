@@ -14,6 +14,8 @@ from anamnesis.vocabulary import PERSON, Dimension, Origin
 LOCAL = "local-2"
 """The local reader. The number rises when it has changed enough to be worth a second reading."""
 FORMER_LOCAL = ("local",)
+LIVE = "live"
+"""The source of a turn that was added as it was said."""
 REMEMBERED = "remember"
 """The reader, and the source, of a statement given to `remember`. It is its own conversation."""
 HANDOFF = "handoff"

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from anamnesis import arguments
+from anamnesis.claims import LIVE
 from anamnesis.errors import Forbidden, NotFound, no_such_belief
 from anamnesis.memory import Memory
 from anamnesis.records import (
@@ -21,6 +22,8 @@ from anamnesis.records import (
     Transcript,
     Why,
 )
+
+Titled = TypeVar("Titled", ConversationSummary, Scene, Transcript)
 
 
 def limited(memory: Memory, spaces: Sequence[str] | None, *, read_only: bool) -> Memory:
@@ -103,7 +106,7 @@ class _WithinSpaces:
             for s in self._each(space)
             for c in self._memory.conversations(reach, space=s, source=source)
         )
-        own = (each for each in found if each.space in self._spaces)
+        own = (_titled(each, [each.source]) for each in found if each.space in self._spaces)
         return sorted(own, key=lambda each: each.last_message, reverse=True)[offset:reach]
 
     def conversation(self, conversation: str) -> Transcript:
@@ -127,7 +130,8 @@ class _WithinSpaces:
         found = self._memory.scene(self.why(belief_id).belief.id, turns)
         if found.evidence.message.space not in self._spaces:
             raise NotFound("That was said outside this token's spaces.")
-        return replace(found, messages=[m for m in found.messages if m.space in self._spaces])
+        own = [each for each in found.messages if each.space in self._spaces]
+        return _titled(replace(found, messages=own), [each.source for each in own])
 
     def stats(self) -> Stats:
         current = sum(each.beliefs for each in self.spaces())
@@ -185,7 +189,13 @@ class _WithinSpaces:
         if not (own := [each for each in found.messages if each.space in self._spaces]):
             raise NotFound("No conversation or message of this token's spaces has that id.")
         is_own = found.handoff and found.handoff.space in self._spaces
-        return replace(found, messages=own, handoff=found.handoff if is_own else None)
+        shown = replace(found, messages=own, handoff=found.handoff if is_own else None)
+        return _titled(shown, [each.source for each in own])
+
+
+def _titled(found: Titled, sources: Sequence[str]) -> Titled:
+    """Only an import gives a title. Over live turns alone, it is that of another space's chat."""
+    return found if set(sources) != {LIVE} else replace(found, title="")
 
 
 _PINNED: dict[str, Any] = {"pinned": True}

@@ -140,7 +140,9 @@ class Memory:
 
     @property
     def identity(self) -> Identity:
-        return Identity(self._store, arguments.text(self._engine.settings.assistant, "assistant"))
+        settings = self._engine.settings
+        name = arguments.text(settings.assistant, "assistant")
+        return Identity(self._store, name, keeps_secrets=settings.keep_secrets)
 
     # Adding
 

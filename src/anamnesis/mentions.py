@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from anamnesis.roles import OWNERS, PARTNERS, ROLE_OF
 
+SEARCHED_CHARACTERS = 2_000
 _LONGEST_FIRST = sorted(ROLE_OF, key=len, reverse=True)
 _ROLE = "|".join(re.escape(word) for word in _LONGEST_FIRST if word < "\u3000")
 _UNSPACED_ROLE = "|".join(word for word in _LONGEST_FIRST if word >= "\u3000")
@@ -81,8 +82,11 @@ def _role(match: re.Match[str]) -> str:
 
 @lru_cache(20_000)
 def mentions_in(text: str) -> tuple[Mention, ...]:
-    found = [Mention(_role(m), m["name"].title()) for m in _NAME_FIRST.finditer(text[:2_000])]
-    for match in _ROLE_FIRST.finditer(text[:2_000]):
+    found = [
+        Mention(_role(m), m["name"].title())
+        for m in _NAME_FIRST.finditer(text[:SEARCHED_CHARACTERS])
+    ]
+    for match in _ROLE_FIRST.finditer(text[:SEARCHED_CHARACTERS]):
         if match["unspaced"]:
             found.append(Mention(ROLE_OF[match["unspaced"]], ""))
             continue

@@ -12,6 +12,7 @@ from anamnesis.identity import concepts as rules
 from anamnesis.identity import markdown
 from anamnesis.identity.folder import Folder, read_folder, usual_folder, write_folder
 from anamnesis.identity.merging import merged
+from anamnesis.privacy.secrets import without_secrets
 from anamnesis.records import IdentityVersion, Portrait
 from anamnesis.store import identity
 from anamnesis.store.database import Store
@@ -30,8 +31,9 @@ _LIMITS: dict[Target, int] = {
 class Identity:
     """Reached as `Memory.identity`."""
 
-    def __init__(self, store: Store, assistant: str) -> None:
+    def __init__(self, store: Store, assistant: str, *, keeps_secrets: bool) -> None:
         self._store = store
+        self._keeps_secrets = keeps_secrets
         self.assistant = assistant
 
     def reflect(
@@ -52,6 +54,7 @@ class Identity:
     def _reflect(
         self, write: Write, named: list[tuple[str, str]], summary: str | None, auto_promote: bool
     ) -> str:
+        named = [(self._screened(write, name), self._screened(write, text)) for name, text in named]
         now, before = times.now(), identity.concepts(write, self.assistant)
         held = dict(before)
         for name, context in named:
@@ -211,11 +214,14 @@ class Identity:
         for target, text in found.files.items():
             self._put(write, target, text)
         before = identity.concepts(write, self.assistant)
-        merged = {
-            key: rules.combined(before[key], each, is_copy=True) if key in before else each
-            for key, each in found.concepts.items()
-        }
-        identity.set_concepts(write, self.assistant, before, before | merged)
+        after = dict(before)
+        for key, concept in found.concepts.items():
+            contexts = tuple(self._screened(write, each) for each in concept.contexts)
+            taken = replace(concept, contexts=contexts)
+            after[key] = (
+                rules.combined(before[key], taken, is_copy=True) if key in before else taken
+            )
+        identity.set_concepts(write, self.assistant, before, after)
         write.audit("identity_import")
         return True
 
@@ -223,10 +229,17 @@ class Identity:
         return {key: each.text for key, each in identity.latest(scope, self.assistant).items()}
 
     def _add_anchor(self, write: Write, text: str) -> bool:
-        anchors = markdown.with_anchor(self._files(write).get("anchors", ""), text)
-        return self._put(write, "anchors", anchors)
+        held, anchor = self._files(write).get("anchors", ""), self._screened(write, text)
+        return self._put(write, "anchors", markdown.with_anchor(held, anchor))
+
+    def _screened(self, write: Write, text: str) -> str:
+        blanked, count = without_secrets(text)
+        if count and self._keeps_secrets:
+            write.set_counters(holds_secrets=True)
+        return text if self._keeps_secrets else blanked
 
     def _put(self, write: Write, target: Target, text: str) -> bool:
+        text = self._screened(write, text)
         if is_changed := self._files(write).get(target, "") != text:
             identity.add_version(write, self.assistant, target, text)
         return is_changed

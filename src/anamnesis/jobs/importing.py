@@ -37,7 +37,7 @@ def store_history(
 
     def keep(batch: list[StoredMessage]) -> dict[str, int]:
         new, erased = store.read(lambda scope: sift(scope, batch))
-        new, secrets = screened(new, keep=engine.settings.keep_secrets)
+        new, secrets = screened(store, new, keep=engine.settings.keep_secrets)
         if instead:
             instead([each.message for each in new])
             return {"new": len(new), "erased": erased, "secrets": secrets}

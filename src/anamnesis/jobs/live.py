@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from anamnesis.claims import LIVE
 from anamnesis.engine import Engine
 from anamnesis.errors import ModelUnavailable, after_storing
 from anamnesis.index.indexing import add_messages
@@ -34,7 +35,7 @@ class Setting:
     is_pinned: bool = False
 
     def message(
-        self, text: str, origin: Origin, speaker: str | None = None, source: str = "live"
+        self, text: str, origin: Origin, speaker: str | None = None, source: str = LIVE
     ) -> StoredMessage:
         stored = live_message(text, origin, self.at, source, self.conversation, speaker)
         placed = replace(stored.message, space=self.space, metadata=self.metadata)
@@ -64,7 +65,7 @@ def keep(
 ) -> list[Message]:
     """Returns the messages as they were stored."""
     store = store.until_erased()
-    batch, _ = screened(batch, keep=engine.settings.keep_secrets)
+    batch, _ = screened(store, batch, keep=engine.settings.keep_secrets)
     add_messages(store, batch, engine.embedder(store), is_live=True)
     if read and (own := [each.message for each in batch if each.message.role == "user"]):
         with after_storing():

@@ -31,11 +31,13 @@ def remember(
     is_testimony = stored.message.origin == "person"
     if not is_testimony and secret_spans(stored.message.text):
         raise InvalidInput("That looks like a password or a key, so it was not stored.")
-    (stored,), _ = screened([stored], keep=keep_secrets)
+    (stored,), _ = screened(reviser.store, [stored], keep=keep_secrets)
     store, text = reviser.store, stored.message.text
     if replaces is not None:
         # A correction belongs where the belief is, whatever it says.
         space = store.read(lambda scope: evidence.belief(scope, replaces)).space
+        if space and stored.message.space not in (None, space):
+            raise InvalidInput(f"That belief is in another space, {space!r}, so it stays.")
         if not stored.pinned:
             stored = replace(stored, message=replace(stored.message, space=space), pinned=True)
     statement = local.label(stored.message, 0, len(text))

@@ -5,28 +5,48 @@ from dataclasses import replace
 from functools import partial
 
 from anamnesis.ledger.reviser import Reviser
-from anamnesis.privacy.secrets import secret_spans, without_secrets
+from anamnesis.privacy import secrets
 from anamnesis.privacy.sweeping import EraseSecrets
-from anamnesis.records import Erasure
+from anamnesis.records import Erasure, Message
 from anamnesis.store import messages
+from anamnesis.store.database import Store
 from anamnesis.store.messages import StoredMessage
 from anamnesis.store.scope import Write, chunks
 
 
-def screened(batch: Sequence[StoredMessage], *, keep: bool) -> tuple[list[StoredMessage], int]:
+def screened(
+    store: Store, batch: Sequence[StoredMessage], *, keep: bool
+) -> tuple[list[StoredMessage], int]:
     """With the number of secrets that were blanked. With `keep`, none is."""
     if keep:
         return [replace(each, is_screened=False) for each in batch], 0
     cleaned, count = [], 0
+    latest: dict[str, Message] = {}
     for stored in batch:
-        text, in_text = without_secrets(stored.message.text)
-        attachments, attached = without_secrets(stored.message.attachments)
-        labels = stored.message.metadata.items()
-        metadata = {k: without_secrets(v)[0] if isinstance(v, str) else v for k, v in labels}
-        message = replace(stored.message, text=text, attachments=attachments, metadata=metadata)
-        cleaned.append(replace(stored, message=message, title=without_secrets(stored.title)[0]))
+        message = stored.message
+        text, in_text = secrets.without_secrets(message.text)
+        if message.role == "user" and secrets.may_be_an_answer(text):
+            before = latest.get(message.conversation) or _turn_before(store, stored)
+            text, in_answer = secrets.as_answer_to(before.text if before else "", text)
+            count += in_answer
+        attachments, attached = secrets.without_secrets(message.attachments)
+        metadata = secrets.value_without_secrets("", message.metadata)
+        message = replace(message, text=text, attachments=attachments, metadata=metadata)
+        title, _ = secrets.without_secrets(stored.title)
+        cleaned.append(replace(stored, message=message, title=title))
+        latest[message.conversation] = message
         count += in_text + attached
     return cleaned, count
+
+
+def _turn_before(store: Store, stored: StoredMessage) -> Message | None:
+    return next(iter(store.read(lambda scope: messages.turns_before(scope, stored, 1))), None)
+
+
+def _holds_secrets(message: Message, title: str) -> bool:
+    texts = message.text, message.attachments, title
+    is_in_metadata = secrets.value_without_secrets("", message.metadata) != message.metadata
+    return is_in_metadata or any(map(secrets.secret_spans, texts))
 
 
 def erase_stored(reviser: Reviser) -> Erasure:
@@ -35,10 +55,10 @@ def erase_stored(reviser: Reviser) -> Erasure:
     for ids in chunks(row.id for row in store.read(messages.outlines)):
         lot = store.read(partial(messages.by_id, ids=ids)).values()
         titles = store.read(partial(messages.titles, names={each.conversation for each in lot}))
-        texts = {m.id: (m.text, m.attachments, titles.get(m.conversation, "")) for m in lot}
-        if found := [key for key, parts in texts.items() if any(map(secret_spans, parts))]:
+        if found := [m.id for m in lot if _holds_secrets(m, titles.get(m.conversation, ""))]:
             erased = reviser.revise(EraseSecrets(found))
             beliefs, count = beliefs + erased.beliefs, count + erased.messages
+    reviser.revise(EraseSecrets([]))  # The identity may hold some, though no message does.
 
     def finish(write: Write) -> None:
         write.set_counters(holds_secrets=False)

@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Literal
+from itertools import islice
+from typing import Any, Literal
 
 from anamnesis import display
 from anamnesis.errors import InvalidInput, NotFound
 from anamnesis.mcp.tools import ADDS, HIDES, READS, ToolGroup
 from anamnesis.memory import Memory
-from anamnesis.records import Belief, Month
+from anamnesis.records import Belief, Hit, Month
 from anamnesis.requests import asks_for_profile
 from anamnesis.text import one_line
 from anamnesis.vocabulary import Dimension
@@ -52,7 +52,7 @@ def _latest(found: list[Belief]) -> list[Belief]:
     return sorted(shown, key=lambda each: each.last_seen, reverse=True)
 
 
-def _within(memory: Memory, found: list[Belief], space: str) -> list[Belief]:
+def within(memory: Memory, found: list[Belief], space: str) -> list[Belief]:
     """Those of the space, and those that are personal."""
     if space in ("", EVERY_SPACE):
         return found
@@ -62,6 +62,25 @@ def _within(memory: Memory, found: list[Belief], space: str) -> list[Belief]:
 
 def _named(space: str) -> str | None:
     return None if space in ("", EVERY_SPACE) else space
+
+
+def hits_within(memory: Memory, query: str, space: str, **filters: Any) -> list[Hit]:
+    """In a space: its messages, and a few personal ones that have the query's own words."""
+    hits = memory.search(query, space=_named(space), **filters)
+    if not _named(space):
+        return hits
+    from anamnesis.terms import query_terms, terms  # It brings numpy, which a handshake skips.
+
+    asked = set(query_terms(query))
+
+    def is_asked_for(hit: Hit) -> bool:
+        if 3 * len(asked & set(terms(hit.snippet))) <= 2 * len(asked):
+            return False
+        told = memory.beliefs(include_ended=True, conversation=hit.message.conversation)
+        return not any(each.intimate for each in told)
+
+    own = list(islice(filter(is_asked_for, memory.search(query, space="", **filters)), 3))
+    return own + [each for each in hits if each not in own]
 
 
 def opened(memory: Memory, item_id: str) -> str:
@@ -91,7 +110,7 @@ def query_beliefs(
     hidden = {each.id for each in ever if each.forgotten}
     if dimension == "knowledge_graph":
         held = memory.beliefs(*when)
-        shown = {b.id for b in _within(memory, held if subject else _latest(held), space)} - hidden
+        shown = {b.id for b in within(memory, held if subject else _latest(held), space)} - hidden
         stated = (t for t in memory.triples(*when, query=subject) if shown & set(t.belief_ids))
         triples = list(stated)[: 2 * BELIEFS]
         lines = [f"[{each.belief_ids[0]}] {display.triple(each)}" for each in triples]
@@ -99,7 +118,7 @@ def query_beliefs(
         if subject and asks_for_profile(subject):
             return _or_nothing(memory, memory.profile().text, "Nothing is known of them yet.")
         found = memory.beliefs(*when, query=subject, dimension=dimension or None)
-        found = _within(memory, found if subject else _latest(found), space)
+        found = within(memory, found if subject else _latest(found), space)
         lines = [display.belief(each) for each in found if each.id not in hidden][:BELIEFS]
     return _or_nothing(memory, "\n".join(lines), "No belief on that. search_history may find it.")
 
@@ -110,7 +129,7 @@ def get_user_context(memory: Memory, query: str = "", space: str = "") -> str:
     if not query.strip() or asks_for_profile(query):
         return _or_nothing(memory, memory.profile().text, "Nothing is known of them yet.")
     context = memory.context(query, BELIEFS)
-    on_topic, related = (_within(memory, e, space) for e in (context.beliefs, context.related))
+    on_topic, related = (within(memory, e, space) for e in (context.beliefs, context.related))
     if memory.about(query).entities:  # To name someone is not to ask for their secrets.
         on_topic = [each for each in on_topic if not each.intimate]
     shown = {each.id for each in (*on_topic, *related)}
@@ -171,13 +190,13 @@ def get_decision_pattern(memory: Memory, query: str = "") -> str:
 
 
 @group.tool(READS)
-def get_relationship(memory: Memory, query: str) -> str:
+def get_relationship(memory: Memory, query: str, space: str = "") -> str:
     """Who a person or pet is to the user. query: a name, or a role such as "sister"."""
     found = memory.about(query)
     groups = {display.entity(each): each.belief_ids for each in found.entities}
     held = found.beliefs if groups else memory.beliefs(include_ended=True, name=query)
     groups = groups or {f"On {one_line(query, 60)}": tuple(each.id for each in held)}
-    held = [each for each in held if not each.intimate]
+    held = [each for each in within(memory, held, space) if not each.intimate]
     parts = []
     for heading, ids in groups.items():
         own = [each for each in reversed(held) if each.id in ids]
@@ -193,24 +212,32 @@ def get_relationship(memory: Memory, query: str) -> str:
     return _or_nothing(memory, display.joined(*parts), nobody)
 
 
-def _discreet(month: Month) -> Month:
-    hidden = {name for each in month.began if each.intimate for name in (each.text, each.project)}
-    return Month(
-        month.period,
-        [name for name in month.projects if name not in hidden],
-        [each for each in month.began if not each.intimate],
-        [each for each in month.ended if not each.intimate],
+def _only(months: list[Month], shown: list[Belief]) -> list[Month]:
+    """The months as these beliefs alone would make them."""
+    ids = {each.id for each in shown}
+    projects = (each.project or each.text for each in shown if each.dimension == "projects")
+    names = "\n".join(projects).casefold()
+    narrowed = (
+        Month(
+            month.period,
+            [name for name in month.projects if name.casefold() in names],
+            [each for each in month.began if each.id in ids],
+            [each for each in month.ended if each.id in ids],
+        )
+        for month in months
     )
+    return [each for each in narrowed if each.projects or each.began or each.ended]
 
 
 @group.tool(READS)
-def get_timeline(memory: Memory, since: str = "", until: str = "") -> str:
+def get_timeline(memory: Memory, since: str = "", until: str = "", space: str = "") -> str:
     """The user's projects and events in a period, by month."""
-    months = memory.timeline(since or None, until or None)
+    shown = _latest(within(memory, memory.beliefs(include_ended=True), space))
+    months = _only(memory.timeline(since or None, until or None), shown)
     left_out = len(months) - MONTHS
     earlier = f"{left_out} earlier months are left out; set `until`." if left_out > 0 else ""
     text = display.joined(
-        earlier, *(display.month(_discreet(each), EVENTS_A_MONTH) for each in months[-MONTHS:])
+        earlier, *(display.month(each, EVENTS_A_MONTH) for each in months[-MONTHS:])
     )
     return _or_nothing(memory, text, "Nothing is recorded for that period.")
 
@@ -237,25 +264,16 @@ def search_history(
     if not query.strip():
         latest = memory.conversations(BELIEFS, space=_named(space))
         return _or_nothing(memory, "\n".join(map(display.conversation, latest)), "There are none.")
-    search = partial(
-        memory.search,
+    hits = hits_within(
+        memory,
         query,
+        space,
         since=since or None,
         until=until or None,
         role=role or None,
         source=source or None,
         conversation=conversation or None,
     )
-    hits = search(space=_named(space))
-    if _named(space):
-        from anamnesis.terms import query_terms, terms  # It brings numpy, which a handshake skips.
-
-        # A search always finds something, so a personal message must have the query's own words.
-        asked = set(query_terms(query))
-        own = [
-            h for h in search(space="") if 3 * len(asked & set(terms(h.snippet))) > 2 * len(asked)
-        ]
-        hits = own[:3] + [each for each in hits if each not in own]
     return _or_nothing(memory, "\n".join(map(display.hit, hits)), "No message matches.")
 
 

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from anamnesis import display
 from anamnesis.errors import NotFound
-from anamnesis.mcp.memory_tools import FORGOTTEN, opened
+from anamnesis.mcp.memory_tools import FORGOTTEN, hits_within, opened, within
 from anamnesis.mcp.tools import READS, ToolGroup
 from anamnesis.memory import Memory
 from anamnesis.text import one_line
@@ -31,11 +31,11 @@ def _result(item_id: str, title: str) -> Result:
 
 
 @group.tool(READS)
-def search(memory: Memory, query: str) -> Results:
+def search(memory: Memory, query: str, space: str = "") -> Results:
     """For deep research: ids of beliefs and messages on a subject, to fetch."""
-    held = memory.beliefs(query=query)[:5] if query.strip() else []
+    held = within(memory, memory.beliefs(query=query), space)[:5] if query.strip() else []
     found = [_result(each.id, f"Belief: {each.text}") for each in held]
-    for hit in memory.search(query):
+    for hit in hits_within(memory, query, space):
         found.append(_result(hit.message.id, f"{display.day(hit.message.at)}: {hit.snippet}"))
     return Results(results=found)
 

@@ -10,7 +10,7 @@ from anamnesis.ledger.reviser import Edit
 from anamnesis.ledger.state import Ledger
 from anamnesis.query.evidence import transcript
 from anamnesis.records import Erasure, Message
-from anamnesis.store import beliefs, erasing, identity, messages, passages
+from anamnesis.store import beliefs, erasing, messages, passages
 from anamnesis.store.scope import Scope, Write
 from anamnesis.text import ERASED
 
@@ -46,7 +46,7 @@ class EraseBelief:
             if message.id not in whole and (blanked := _blanked(message, blanks, echo)) != message
         ]
         rewrite(edit, changed, {name: echo.sub(_blank, title) for name, title in titles.items()})
-        identity.blank(write, lambda text: echo.sub(_blank, text))
+        erasing.blank_identity(write, lambda text: echo.sub(_blank, text))
         erasing.erase_messages(write, whole)
         for each in gone:
             write.audit("erase", each)
@@ -61,7 +61,9 @@ class EraseConversation:
         found = transcript(edit.write, self.conversation)
         # A summary in the self-state names its conversation. One word may be there by chance.
         if len(found.title.split()) > 1:
-            identity.blank(edit.write, lambda text: _any_of([found.title]).sub(_blank, text))
+            erasing.blank_identity(
+                edit.write, lambda text: _any_of([found.title]).sub(_blank, text)
+            )
         reports = messages.handoffs(edit.write, self.conversation)
         erased = EraseMessages([each.id for each in (*found.messages, *reports)]).apply(edit)
         return replace(erased, messages=len(found.messages))

@@ -76,19 +76,19 @@ class EraseSubject:
 
     def apply(self, edit: Edit) -> Erasure:
         ledger, write, topic = edit.ledger, edit.write, self.topic
-        said, _ = speaking_of(write, topic)
+        said, of_namesakes = speaking_of(write, topic)
         wanted = [b for b in topic.beliefs if b.id not in self.keep and b.id in ledger.claims]
         older = _replaced_by(edit, [each.id for each in wanted], keep_ended=self.keeps_ended)
         spared = [i for i in (*self.keep, *topic.namesakes) if i in ledger.claims]
         kept = {*self.keep, *(c.message_id for each in spared for c in ledger.mentions(each))}
+        kept |= of_namesakes
         quotes = [claim.span for each in wanted for claim in ledger.mentions(each.id)]
         wordings = [Wording.of_phrase(each) for each in topic.phrases]
         wordings += [w for each in wanted for w in wordings_of(each, is_close=False)]
         close = messages.in_conversations(write, {each.conversation for each in said})
         shown = [each for each in close if each.id not in kept]
-        quotes += _said_back(write, wanted, shown)
         sweep = _Sweep(edit, shown, lambda text, _: echoes_in(text, wordings))
-        erased = sweep.erase(quotes)
+        erased = sweep.erase(quotes, _said_back(write, wanted, shown))
         names = {each.casefold() for entity in topic.entities for each in entity.names}
         held = subjects.every(write)
         on_them = [s for s in held if any(key.partition(":")[2] in names for key in s.names)]
@@ -106,7 +106,7 @@ class EraseSecrets:
     def apply(self, edit: Edit) -> Erasure:
         found = messages.by_id(edit.write, self.message_ids).values()
         edit.write.audit("erase_secrets")
-        return _Sweep(edit, found, lambda text, _: secret_spans(text)).erase()
+        return _Sweep(edit, found, lambda text, _: secret_spans(text), is_exact=True).erase()
 
 
 @dataclass(frozen=True)
@@ -126,21 +126,40 @@ class EraseSpace:
 
 
 class _Sweep:
-    """Looks through some messages, their titles and the assistant's identity."""
+    """Looks through some messages, their titles and the assistant's identity.
 
-    def __init__(self, edit: Edit, found: Iterable[Message], find: Finder) -> None:
-        self._edit, self._find = edit, find
+    Unless it `is_exact`, `find` gives whole sentences, in which other facts may be stated too.
+    """
+
+    def __init__(
+        self, edit: Edit, found: Iterable[Message], find: Finder, *, is_exact: bool = False
+    ) -> None:
+        self._edit, self._find, self._is_exact = edit, find, is_exact
         self._messages = {each.id: each for each in found}
         self._titles = messages.titles(
             edit.write, {m.conversation for m in self._messages.values()}
         )
 
-    def _spans(self) -> list[Span]:
-        return [
+    def _spans(self, also: Sequence[Span] = ()) -> list[Span]:
+        found = [
             Span(message.id, *place)
             for message in self._messages.values()
             for place in self._find(message.text, message.conversation)
         ]
+        if self._is_exact:
+            return found
+        return [rest for span in (*found, *also) for rest in _without(span, self._unrelated(span))]
+
+    def _unrelated(self, span: Span) -> list[Span]:
+        """The words in it that other beliefs rest on, if those hold nothing that must go."""
+        message, spared = self._messages[span.message_id], []
+        for claim in self._edit.ledger.citing(span):
+            cited = [e for e in (claim.span, *claim.statement.leans_on) if e.overlaps(span)]
+            texts = [claim.statement.text, *(message.text[e.start : e.end] for e in cited)]
+            is_standing = not self._edit.ledger.is_retracted(claim)
+            if is_standing and not any(self._find(text, message.conversation) for text in texts):
+                spared += cited
+        return spared
 
     def _blanked(self, text: str, conversation: str | None) -> str:
         return covered(text, self._find(text, conversation), ERASED)
@@ -162,11 +181,13 @@ class _Sweep:
             found += [Echo("identity", "", one_line(text[a:b])) for a, b in self._find(text, None)]
         return list(dict.fromkeys(found))
 
-    def erase(self, quotes: Sequence[Span] = ()) -> Erasure:
+    def erase(self, quotes: Sequence[Span] = (), replies: Sequence[Span] = ()) -> Erasure:
         """Every belief that rests on the erased words goes too."""
-        edit, spans = self._edit, [*quotes, *self._spans()]
-        doomed = {claim.id for span in spans for claim in edit.ledger.citing(span)}
-        gone = erasure.erase_claims(edit, doomed)
+        edit = self._edit
+        # First, so that nothing is spared for the sake of a belief that goes.
+        gone = erasure.erase_claims(edit, _citing(edit, quotes))
+        spans = [*quotes, *self._spans(replies)]
+        gone += erasure.erase_claims(edit, _citing(edit, spans))
         quoted = messages.by_id(edit.write, {span.message_id for span in quotes})
         changed, whole = [], []
         for message in (self._messages | quoted).values():
@@ -176,14 +197,14 @@ class _Sweep:
                 message, text=covered(message.text, places, ERASED), attachments=attachments
             )
             labels = message.metadata.items()
-            kept = {k: v for k, v in labels if not self._find(str(v), message.conversation)}
+            kept = {k: v for k, v in labels if not self._find(f"{k}: {v}", message.conversation)}
             left = replace(left, metadata=kept)
             if places and erasure.is_statement(message):
                 whole.append(message.id)
             elif left != message:
                 changed.append(left)
         erasure.rewrite(edit, changed, {k: self._blanked(v, k) for k, v in self._titles.items()})
-        identity.blank(edit.write, lambda text: self._blanked(text, None))
+        erasing.blank_identity(edit.write, lambda text: self._blanked(text, None))
         left_over = {claim.id for each in whole for claim in edit.ledger.drawing_on(each)}
         gone += erasure.erase_claims(edit, left_over)
         erasing.erase_messages(edit.write, whole)
@@ -192,11 +213,29 @@ class _Sweep:
         return Erasure(len(gone), len(changed) + len(whole))
 
 
+def _citing(edit: Edit, spans: Iterable[Span]) -> set[str]:
+    return {claim.id for span in spans for claim in edit.ledger.citing(span)}
+
+
+def _without(span: Span, spared: Iterable[Span]) -> list[Span]:
+    places, start = [], span.start
+    for each in sorted(spared, key=lambda each: each.start):
+        places.append((start, each.start))
+        start = max(start, each.end)
+    places.append((start, span.end))
+    return [Span(span.message_id, start, end) for start, end in places if start < end]
+
+
 def _said_back(scope: Scope, beliefs: Sequence[Belief], among: Iterable[Message]) -> list[Span]:
-    """Where the assistant's replies acknowledge these beliefs."""
+    """Where the assistant's replies acknowledge these beliefs. One to a confidence goes whole."""
     wording = {each.id: acknowledgement_of(each) for each in beliefs}
     cited, spans = of_beliefs(scope, wording), []
+    intimate = {each.id for each in beliefs if each.intimate}
+    confided = {e.message_id for e in cited if e.belief_id in intimate}
+    answers = {each.id for each in messages.replies_to(scope, confided)}
     for reply in (each for each in among if each.role == "assistant"):
+        if reply.id in answers:
+            spans.append(Span(reply.id, 0, len(reply.text)))
         own = [wording[each.belief_id] for each in cited if each.conversation == reply.conversation]
         spans += [Span(reply.id, *place) for place in echoes_in(reply.text, own)]
     return spans

@@ -59,8 +59,9 @@ class Veil:
         if self.is_empty:
             return message
         text = self._masked(message.text, message, self._quotes.get(message.id, []))
-        labels = message.metadata.items()
-        metadata = {k: v for k, v in labels if self._masked(str(v), message, []) == str(v)}
+        labels = {key: f"{key}: {value}" for key, value in message.metadata.items()}
+        shown = {key for key, label in labels.items() if self._masked(label, message, []) == label}
+        metadata = {key: value for key, value in message.metadata.items() if key in shown}
         attachments = self._masked(message.attachments, message, [])
         return replace(message, text=text, attachments=attachments, metadata=metadata)
 
@@ -79,8 +80,15 @@ class Veil:
         wordings = [each for close in self._close.values() for each in close]
         wordings += [Wording.of_phrase(name) for s in self._forgotten for name in s.names[1:]]
         texts = {name: getattr(found, name) for name in ("text", "soul", "self_state", "anchors")}
-        masked = {k: covered(v, echoes_in(v, wordings), HIDDEN) for k, v in texts.items()}
-        return Portrait(**masked, concepts=[c for c in found.concepts if c.name in masked["text"]])
+
+        def mask(text: str) -> str:
+            secrets = secret_spans(text) if self._hides_secrets else []
+            return covered(text, secrets + echoes_in(text, wordings), HIDDEN)
+
+        masked = {name: mask(text) for name, text in texts.items()}
+        shown = (each for each in found.concepts if each.name in masked["text"])
+        concepts = [replace(each, contexts=tuple(map(mask, each.contexts))) for each in shown]
+        return Portrait(**masked, concepts=concepts)
 
     def title(self, title: str, first: Message) -> str:
         return title if self.is_empty else self._masked(title, first, [])

@@ -8,7 +8,14 @@ import numpy as np
 
 from anamnesis.index.held import age_order
 from anamnesis.index.snapshot import Snapshot
-from anamnesis.mentions import is_a_name, is_also_a_word, mention_in
+from anamnesis.mentions import (
+    SEARCHED_CHARACTERS,
+    are_one_name,
+    is_a_name,
+    is_also_a_word,
+    mention_in,
+    mentions_in,
+)
 from anamnesis.models.embedder import belief_embedder
 from anamnesis.privacy.echoes import Wording, echoes_in
 from anamnesis.query.entities import Entities, spoken_name
@@ -98,9 +105,25 @@ def speaking_of(scope: Scope, topic: Topic) -> tuple[list[Message], set[str]]:
     found = messages.by_id(scope, cited)
     for message in messages.containing(scope, starts):
         text = f"{message.text}\n{message.attachments}"
-        if message.id not in theirs and echoes_in(text, wordings):
+        if message.id in theirs or message.id in cited or not echoes_in(text, wordings):
+            continue
+        if _is_on_a_namesake(text, topic):
+            theirs.add(message.id)
+        else:
             found[message.id] = message
     return sorted(found.values(), key=lambda each: (each.at, each.id)), theirs
+
+
+def _is_on_a_namesake(text: str, topic: Topic) -> bool:
+    """Whether "my brother" was meant, and the text gives his name only to someone else."""
+    asked = mention_in(topic.subject)
+    if not (asked and asked.role) or len(text) > SEARCHED_CHARACTERS:
+        return False
+    names = [name for each in topic.entities for name in each.names]
+    mentions = mentions_in(text)
+    named = [m for m in mentions if m.name and any(are_one_name(m.name, name) for name in names)]
+    is_meant = any(each.role == asked.role for each in mentions)
+    return bool(named) and not is_meant and all(each.differs_from(asked) for each in named)
 
 
 def about(scope: Scope, topic: Topic) -> About:

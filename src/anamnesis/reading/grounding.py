@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from anamnesis.claims import Span, Statement
 from anamnesis.dates import without_resolved_dates
+from anamnesis.models.embedder import embedder
 from anamnesis.models.language import is_foreign
 from anamnesis.models.pairs import are_supported
 from anamnesis.reading.windows import without_code
@@ -26,6 +27,8 @@ STEM_LETTERS = 4
 """Words that begin alike count as one, in place of a stemmer for each language."""
 LEAST_SHARED = 0.3
 """Of the letters of a wording in another language, so that short helping words count for less."""
+TRANSLATION = 0.6
+"""The least cosine between a wording and its English. It is a judgement call, and is not fitted."""
 
 _SENTENCE = re.compile(rf"[^\s.!?。！？](?:[^.!?。！？\n]|[.!?](?=\w)){{0,{REACH}}}[.!?。！？]?")
 _NEGATION = re.compile(
@@ -63,16 +66,32 @@ def grounded(proposals: Sequence[Proposal]) -> list[Statement | None]:
         said = " ".join([*(each.text for each in cited if not each.is_assistant), own])
         leaning = replace(statement, leans_on=tuple(each.span for each in cited))
         if is_foreign(statement.text) or is_foreign(without_code(proposal.message.text)):
-            results.append(leaning if _keeps_the_words(statement, f"{asked} {said}") else None)
+            is_kept = _keeps_the_words(statement, f"{asked} {said}")
+            results.append(_checked(leaning, f"{asked} {said}") if is_kept else None)
             continue
         # The judge goes by `english`, so there it could say what the checked text does not.
-        results.append(replace(leaning, english=None))
+        results.append(_checked(replace(leaning, english=None), f"{asked} {said}"))
         if _plain(statement.text) != _plain(proposal.message.text):
             doubtful[number] = asked, said, without_resolved_dates(statement.text)
     for number, follows in zip(doubtful, are_supported(list(doubtful.values())), strict=True):
         if not follows:
             results[number] = None
     return results
+
+
+def _checked(statement: Statement, source: str) -> Statement:
+    """Without a translation or a triple that says what the statement does not."""
+    if statement.english and not _is_a_translation(statement.text, statement.english):
+        statement = replace(statement, english=None)
+    named = _stems(statement.object or "")
+    if named and not named & _stems(f"{statement.text} {statement.english or ''} {source}"):
+        return replace(statement, relation=None, wording=None, object=None)
+    return statement
+
+
+def _is_a_translation(text: str, english: str) -> bool:
+    first, second = embedder("multilingual").embed_all([without_resolved_dates(text), english])
+    return bool(first @ second >= TRANSLATION)
 
 
 def _plain(text: str) -> list[str]:

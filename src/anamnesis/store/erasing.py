@@ -1,19 +1,19 @@
 """The only statements that destroy what a person said."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 
-from anamnesis.claims import Span
+from anamnesis.claims import LIVE, Span
 from anamnesis.records import Message
-from anamnesis.store import jobs, ledger, schema, segments, tags, tombstones
+from anamnesis.store import identity, jobs, ledger, schema, segments, tags, tombstones
 from anamnesis.store.messages import NOTES
 from anamnesis.store.messages import titles as titles_of
 from anamnesis.store.schema import beliefs, conversations, messages
 from anamnesis.store.scope import Write, chunks
 from anamnesis.vocabulary import PERSON
 
-_NAMED_BY_PEOPLE = ("live", "jsonl")
+_NAMED_BY_PEOPLE = (LIVE, "jsonl")
 """Sources in which a conversation's name may be used again for other words."""
 
 
@@ -78,6 +78,13 @@ def rewrite(write: Write, changed: Sequence[Message], titles: Mapping[str, str])
     for name, title in retitled.items():
         write.update(conversations, conversations.c.id == name, title=title)
     if changed or retitled:
+        _rewritten(write)
+
+
+def blank_identity(write: Write, without: Callable[[str], str]) -> None:
+    """Erased words go from the identity too, since a summary can repeat them."""
+    if any(without(text) != text for text in identity.texts(write)):
+        identity.blank(write, without)
         _rewritten(write)
 
 

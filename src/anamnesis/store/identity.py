@@ -97,9 +97,8 @@ def texts(scope: Scope) -> list[str]:
 
 
 def blank(write: Write, without: Callable[[str], str]) -> None:
-    """Erased words go from the identity too, since a summary can repeat them."""
-    texts = write.select(identity_files, identity_files.c.text).distinct()
-    for text in write.run(texts).scalars().all():
+    files = write.select(identity_files, identity_files.c.text).distinct()
+    for text in write.run(files).scalars().all():
         if (rest := without(text)) != text:
             write.update(identity_files, identity_files.c.text == text, text=rest)
     for row in write.run(write.select(_concepts)).all():
