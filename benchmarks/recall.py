@@ -15,6 +15,7 @@ import numpy as np
 from anamnesis import Memory, times
 from anamnesis.index.snapshot import Snapshot
 from anamnesis.models.embedder import embedder
+from anamnesis.models.heads import heads
 from anamnesis.query import omission
 from benchmarks import datasets
 from benchmarks.common import imported, load, scratch, show
@@ -98,6 +99,13 @@ def _vectors(_: Trial, held: Snapshot, request: str) -> list[str]:
     return [held.beliefs[row].id for row in held.best_first(cosines, held.selected, 5)]
 
 
+def _unstopped(_: Trial, held: Snapshot, request: str) -> list[str]:
+    """Always five, ranked by the heads that make recall's shortlist."""
+    model = heads("english")
+    bearing = model.bearing(model.request(embedder("english").embed(request)), held.traits)
+    return [held.beliefs[row].id for row in held.best_first(bearing, held.selected, 5)]
+
+
 def _at_the_time(trial: Trial, held: Snapshot, request: str) -> list[str]:
     weighed = omission.weigh(held, omission.Request(request, None, trial.now), "english")
     return [belief.id for belief, _ in islice(omission.ranked(weighed), 5)]
@@ -157,6 +165,7 @@ def main(data: Path) -> None:
             trials = [(trial, _described(trial)) for trial in build(data, folder)]
             (needed, silent), plain = _scores(trials, _product), _scores(trials, _vectors)
             show(f"{name}: needed belief in the top 5", needed, f"vectors: {plain[0]:.3f}")
+            show("  always five, by the heads alone", _scores(trials, _unstopped)[0])
             if build is _prefeval:
                 _show_losses([trial.memory for trial, _ in trials])
                 _show_unjudged(data)
