@@ -296,11 +296,8 @@ def test_a_reply_that_says_it_back_goes_too(db, memory):
     assert b"long walk" in stored and not any(w in stored for w in (b"affair", b"dana", b"hunter2"))
 
 
-@pytest.mark.parametrize(
-    "text", ["Dipyrone gives me anaphylaxis, it is on my bracelet", "My wife has coeliac disease"]
-)
-def test_an_allergy_is_not_intimate_though_it_sounds_like_a_diagnosis(local, text):
-    assert not local.remember(text).intimate
+def test_an_allergy_does_not_make_a_diagnosis_beside_it_ordinary(local):
+    assert local.remember("I am allergic to my HIV medication").intimate
 
 
 def test_erasing_a_subject_spares_another_fact_in_the_same_sentence(db, memory):
@@ -321,7 +318,7 @@ def test_erasing_a_confidence_takes_the_whole_reply_as_forgetting_does(file_db, 
 def test_a_namesake_is_spared_though_no_belief_is_about_him(local, remove):
     local.add_message("My brother Josh is a nurse.", conversation="home")
     foreman = local.add_message("My foreman Josh drives a Ford.", conversation="home", read=False)
-    unclear = local.add_message("Josh rang today.", conversation="phone", read=False)
+    unclear = local.add_message("Tell my mom Josh rang today.", conversation="phone", read=False)
     remove(local, "my brother")
     assert local.message(foreman.id, 0).messages == [foreman]
     assert "Josh" not in local.message(unclear.id).messages[0].text
@@ -335,6 +332,10 @@ def test_a_namesake_is_spared_though_no_belief_is_about_him(local, remove):
         ("Wie lautet dein Passwort?", "Pflaume78!", "[redacted]"),
         ("What is the wifi password?", "no idea, sorry", "no idea, sorry"),
         ("Which password manager do you use?", "1Password", "1Password"),
+        ("You will need the API key. Anything else?", "I moved in 2019", "I moved in 2019"),
+        ("Never share your password. What is your budget?", "2500", "2500"),
+        ("Which pin did you connect the LED to?", "an ESP32", "an ESP32"),
+        ("What is your password?", "I set it in 2019 or 2020", "I set it in 2019 or 2020"),
         ("What do you drive?", "a 2016 Transit", "a 2016 Transit"),
     ],
 )
@@ -347,7 +348,7 @@ def test_a_secret_that_answers_a_question_is_blanked(local, asked, said, stored)
 
 
 def tell_secrets(memory):
-    labels = {"password": "Plum99Tree9x", "db": {"api_key": "Plum98Tree9xAbC"}, "order": 1234567}
+    labels = {"password": "Plum99Tree9x", "db": {"api_key": ["Plum98Tree9xAbC"]}, "order": 1234567}
     memory.add_message("Hello", metadata=labels, read=False)
     memory.anchor("anchors", "Connect with PGPASSWORD=Plum55Tree9x")
     concept = {"name": "careful", "context": "the password is Plum54Tree9x"}
@@ -358,6 +359,19 @@ def test_metadata_and_the_identity_hold_no_secrets(file_db, local):
     tell_secrets(local)
     assert b"plum" not in everything_stored(file_db)
     assert local.conversation("default").messages[0].metadata["order"] == 1234567
+
+
+def test_harmless_metadata_outlives_screening_and_a_subject_that_its_key_names(local):
+    labels = {
+        "first_token": 412,
+        "tests_pass": "12/12",
+        "reset_password": "requested",
+        "school": "t4",
+    }
+    local.add_message("My school was St Mary's. Any tips?", metadata=labels, read=False)
+    for remove in (local.forget_about, local.erase_about):
+        remove("school")
+        assert local.conversation("default").messages[0].metadata == labels
 
 
 def test_secrets_that_were_kept_there_are_masked_and_can_be_erased(file_db, local, monkeypatch):

@@ -160,6 +160,19 @@ def test_a_job_that_keeps_killing_its_process_is_given_up(tmp_path, file_db, loc
         assert "died 3 times" in eventually(lambda: local.jobs.get(job.id).error)
 
 
+def test_resuming_from_an_earlier_count_is_not_taken_for_progress(tmp_path, file_db, local):
+    local.import_history(history(tmp_path, 3), read=False)
+    job, seen = local.jobs.start("read"), []
+    sql(file_db, """UPDATE jobs SET attempts = 2, report = '{"read": 9, "usage": null}'""")
+
+    def note(stage, done, total):
+        time.sleep(0.2)
+        seen.append((done, *sql(file_db, f"SELECT attempts FROM jobs WHERE id = '{job.id}'")[0]))
+
+    local.jobs.watch(job.id, note)
+    assert seen[:2] == [(9, 3), (11, 1)]
+
+
 def test_a_worker_with_another_reader_leaves_a_job_alone(file_db, local, provider):
     local.add_message("I keep bees", read=False)
     job = local.jobs.start("read")

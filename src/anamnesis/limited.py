@@ -194,8 +194,8 @@ class _WithinSpaces:
 
 
 def _titled(found: Titled, sources: Sequence[str]) -> Titled:
-    """Only an import gives a title. Over live turns alone, it is that of another space's chat."""
-    return found if set(sources) != {LIVE} else replace(found, title="")
+    """Only an import gives a title. If the token sees only live turns, it is another space's."""
+    return replace(found, title="") if set(sources) == {LIVE} else found
 
 
 _PINNED: dict[str, Any] = {"pinned": True}

@@ -115,4 +115,7 @@ def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
     """Most columns hold small numbers, and a new process has to read all of them."""
     if values.dtype.kind != "i":
         return values
-    return values.astype(np.min_scalar_type(-1 - int(values.max(initial=0))))
+    reach = int(np.abs(values).max(initial=0))
+    return values.astype(
+        np.min_scalar_type(-reach - 1)
+    )  # A negative number asks for a signed type.

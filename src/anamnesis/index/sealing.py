@@ -79,7 +79,8 @@ def _carry_out(store: Store, plan: _Plan) -> int:
     centres, cell_of = cells.grouped(vectors)
     outline = columns.packed(centres=centres.astype(np.float16), cell_of=cell_of)
     by_cell = np.argsort(cell_of, kind="stable")
-    members = np.split(by_cell, cell_of[by_cell].searchsorted(np.arange(len(centres))))[1:]
+    starts = cell_of[by_cell].searchsorted(np.arange(len(centres)))
+    _without_vectors, *members = np.split(by_cell, starts)
     packed = [cells.packed(rows, vectors[rows]) for rows in members]
     postings = recent.words.published().inverted()
 

@@ -128,7 +128,10 @@ class Jobs:
 
     @contextmanager
     def upload(self) -> Iterator[Path]:
-        """A path for a file that is arriving. An import of its folder removes it afterwards."""
+        """A path for a file that is arriving. Start the import of its folder inside the block.
+
+        The file is removed once no job needs it.
+        """
         file = uploads.new_file(self._engine.database)
         try:
             yield file

@@ -16,6 +16,8 @@ from anamnesis.store.backlog import Backlog
 from anamnesis.text import counted
 
 FAILURES_SHOWN = 5
+PROBLEMS_KEPT = 50
+"""Each stretch between two pauses can add some."""
 OVER_BUDGET = "Reading stopped, since the next request could pass this user's budget for the month."
 
 
@@ -35,7 +37,7 @@ def read_backlog(run: Run, max_cost: float | None, *, again: bool) -> ImportRepo
         reading = LlmRun(reviser, reader, backlog, progress, passed_over, run.should_give_way)
         try:
             report = _with_llm(run, report, reading, backlog, max_cost)
-        finally:
+        finally:  # The report of a job that is cancelled or fails must add up too.
             report, held = _adding(run, _tallied(report, reading), reading.tally.results, held)
         if reading.tally.is_paused:
             run.save(passed_over=json.dumps(sorted(passed_over | reading.tally.failed_ids)))
@@ -104,5 +106,5 @@ def _tallied(report: ImportReport, reading: LlmRun) -> ImportReport:
         failed_reads=report.failed_reads + reading.tally.failures.total(),
         dropped_claims=report.dropped_claims + reading.tally.dropped,
         usage=reading.usage,
-        problems=list(dict.fromkeys([*report.problems, *failures])),
+        problems=[*report.problems, *failures][:PROBLEMS_KEPT],
     )

@@ -51,9 +51,11 @@ class Run:
         self.is_held = True
 
     def progress(self, stage: str, done: int, total: int | None) -> None:
-        self._position = {"stage": stage.partition(":")[0], "done": done, "total": total}
-        if done and self.report:  # It is getting on, so whatever stopped it before was not itself.
-            self._position["attempts"] = 1
+        position = {"stage": stage.partition(":")[0], "done": done, "total": total}
+        is_same_stage = position["stage"] == self._position.get("stage")
+        if self.report and is_same_stage and done > self._position["done"]:
+            position["attempts"] = 1  # It is getting on, so it was not what stopped its process.
+        self._position = self._position | position
         self._progress(stage, done, total)
         if not self.is_held:
             raise Cancelled(

@@ -129,7 +129,7 @@ def fail_stranded(engine: Engine) -> None:
     )
     ended: dict[str, Any] = {"state": "failed", "finished_at": times.now(), "arguments": "{}"}
     ended |= failure_of(gone)
-    for row in engine.database.transact(jobs.stranded, writing=False):
+    for row in engine.database.transact(lambda c: jobs.stranded(c, platform.node()), writing=False):
         engine.database.transact(partial(jobs.update, row=row, **ended), writing=True)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from anamnesis.ledger.reviser import Reviser
-from anamnesis.privacy import secrets
+from anamnesis.privacy import labelled, secrets
 from anamnesis.privacy.sweeping import EraseSecrets
 from anamnesis.records import Erasure, Message
 from anamnesis.store import messages
@@ -25,12 +25,13 @@ def screened(
     for stored in batch:
         message = stored.message
         text, in_text = secrets.without_secrets(message.text)
-        if message.role == "user" and secrets.may_be_an_answer(text):
+        if message.role == "user" and (word := labelled.possible_answer(text)):
             before = latest.get(message.conversation) or _turn_before(store, stored)
-            text, in_answer = secrets.as_answer_to(before.text if before else "", text)
-            count += in_answer
+            if before and before.role == "assistant" and labelled.asks_for_one(before.text):
+                text, in_text = text.replace(word, secrets.REDACTED), in_text + 1
         attachments, attached = secrets.without_secrets(message.attachments)
-        metadata = secrets.value_without_secrets("", message.metadata)
+        metadata = labelled.json_without_secrets(message.metadata)
+        count += metadata != message.metadata
         message = replace(message, text=text, attachments=attachments, metadata=metadata)
         title, _ = secrets.without_secrets(stored.title)
         cleaned.append(replace(stored, message=message, title=title))
@@ -45,7 +46,7 @@ def _turn_before(store: Store, stored: StoredMessage) -> Message | None:
 
 def _holds_secrets(message: Message, title: str) -> bool:
     texts = message.text, message.attachments, title
-    is_in_metadata = secrets.value_without_secrets("", message.metadata) != message.metadata
+    is_in_metadata = labelled.json_without_secrets(message.metadata) != message.metadata
     return is_in_metadata or any(map(secrets.secret_spans, texts))
 
 

@@ -35,7 +35,7 @@ def is_upload(database: Database, path: Path) -> bool:
 
 
 def mark_arrived(folder: Path) -> None:
-    """From now on it is swept as soon as it has no job."""
+    """The mark is a time of 0. From now on, the folder is swept as soon as it has no job."""
     with suppress(OSError):  # Its job has stored it already.
         os.utime(folder, (0, 0))
 

@@ -13,13 +13,10 @@ from anamnesis.models.heads import heads
 from anamnesis.models.language import is_foreign
 from anamnesis.models.runtime import Floats
 from anamnesis.store.messages import StoredMessage
-from anamnesis.vocabulary import FACETS, Origin
+from anamnesis.vocabulary import Origin
 
 INTIMATE_AT_WORK = 0.75
 """Talk of code can sound like a confidence, so in a space the mark needs this higher chance."""
-AN_ALLERGY = 0.25
-"""The chance of this facet from which nothing is intimate. An allergy can sound like a diagnosis,
-and holding it back could do harm. No intimate training example has more than 0.11."""
 _SINGULAR = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 _REQUIREMENT = re.compile(r"(?i)(?<!always )\b(?:need|want)\b(?!.*\b(?:answer|repl|explanation))")
 
@@ -66,9 +63,7 @@ def marked(
         return []
     model, found = heads(embedder), []
     traits = model.beliefs(np.array([each.vector for each in drawn]))
-    is_allergy = traits.facets[:, FACETS.index("allergy")] >= AN_ALLERGY
-    intimacy, ownership = np.where(is_allergy, 0, traits.marks[:, 0]), traits.marks[:, 1]
-    for each, intimate, own in zip(drawn, intimacy.tolist(), ownership.tolist(), strict=True):
+    for each, (intimate, own) in zip(drawn, traits.marks.tolist(), strict=True):
         stored = sources[each.claim.message_id]
         is_personal = own >= model.number("own.threshold")
         is_own = is_personal and _is_of_speaker(each.claim.statement)

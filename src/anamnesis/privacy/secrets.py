@@ -7,7 +7,6 @@ sent to a provider passes a wider net, where a false alarm costs little.
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
 
 REDACTED = "[redacted]"
 Place = tuple[int, int]
@@ -96,20 +95,6 @@ _MADE_UP = re.compile(
     r"(?<![\w./:@-])(?=\S{0,30}[A-Z])[A-Za-z][A-Za-z!#$%*@&_-]{5,30}\d{1,6}!?(?![\w.(/-]\w)"
 )
 LOGIN_REACH = 90
-ANSWER_CHARACTERS = 200
-QUESTION_CHARACTERS = 300
-_ASKS_FOR_ONE = re.compile(
-    r"""
-    \b(?:what|which|enter|give|send|paste|provide|share|tell|type|confirm|need|wie|cuál|qual|quel)\b
-    [^.?!\n]{0,60}
-    \b(?:pass(?:word|code|phrase|wort)|pin(?:\ code|\ number)?|cvv|(?:api|access|secret)\ key
-      |(?:access|api|auth)\ token|(?:door|alarm|security)\ code|mot\ de\ passe|contraseña|senha)
-    (?:\ (?:is|for|to|of|on|please|here|so|did|do|you)\b[^.?!\n]{0,60})?\ ?(?:[?.:,]|$)
-    | (?:密码|密碼|パスワード)[^。？?\n]{0,12}[？?]
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
-_BARE = re.compile(r"[^\s\"'“”「」,;，。\u3040-\u9fff]{3,200}[^\s\"'“”「」,;，。.?)\u3040-\u9fff]")
 _TECHNICAL = re.compile(r"(?i)v?\d+(?:\.\d+)+|(?:u?int|gpio|sha|erc|utf|base|bytes?|oauth)-?\d+")
 _LONG_WORD = re.compile(r"[^\s\"'`,;()<>]{16,}")
 _CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
@@ -260,32 +245,9 @@ def without_secrets(text: str) -> tuple[str, int]:
     return "".join([*pieces, text[done:]]), len(spans)
 
 
-def may_be_an_answer(text: str) -> bool:
-    """Whether it could be a secret that was asked for. It spares looking up most questions."""
-    return len(text) <= ANSWER_CHARACTERS and any(map(_is_a_bare_secret, _BARE.findall(text)))
-
-
-def as_answer_to(question: str, text: str) -> tuple[str, int]:
-    """As `without_secrets`, for a text whose label is in the turn before it."""
-    if not (may_be_an_answer(text) and _ASKS_FOR_ONE.search(question[-QUESTION_CHARACTERS:])):
-        return text, 0
-    blanked = _BARE.sub(lambda word: REDACTED if _is_a_bare_secret(word[0]) else word[0], text)
-    return blanked, blanked.count(REDACTED) - text.count(REDACTED)
-
-
-def _is_a_bare_secret(word: str) -> bool:
+def may_be_one(word: str) -> bool:
+    """For a word that something else has labelled as a secret."""
     return _is_unlike_a_word(word) and not (_STAND_IN.match(word) or _TECHNICAL.fullmatch(word))
-
-
-def value_without_secrets(key: str, value: Any) -> Any:
-    """For JSON, in which a key is the label of its value."""
-    if isinstance(value, dict):
-        return {name: value_without_secrets(name, each) for name, each in value.items()}
-    if isinstance(value, list):
-        return [value_without_secrets(key, each) for each in value]
-    if isinstance(value, str) and secret_spans(value):
-        return without_secrets(value)[0]
-    return REDACTED if value and secret_spans(f"{key}: {value}") else value
 
 
 def redacted(text: str) -> str:

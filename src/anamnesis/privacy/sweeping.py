@@ -19,6 +19,7 @@ from anamnesis.privacy.echoes import (
     wordings_of,
 )
 from anamnesis.privacy.forgetting import matching
+from anamnesis.privacy.labelled import json_without_secrets
 from anamnesis.privacy.secrets import secret_spans
 from anamnesis.query.about import Topic, speaking_of
 from anamnesis.records import Belief, Echo, Erasure, Message
@@ -104,9 +105,12 @@ class EraseSecrets:
     message_ids: Sequence[str]
 
     def apply(self, edit: Edit) -> Erasure:
-        found = messages.by_id(edit.write, self.message_ids).values()
+        stored = messages.by_id(edit.write, self.message_ids).values()
+        found = [replace(each, metadata=json_without_secrets(each.metadata)) for each in stored]
+        erasing.rewrite(edit.write, found, {})
         edit.write.audit("erase_secrets")
-        return _Sweep(edit, found, lambda text, _: secret_spans(text), is_exact=True).erase()
+        erased = _Sweep(edit, found, lambda text, _: secret_spans(text), is_exact=True).erase()
+        return replace(erased, messages=len(found))
 
 
 @dataclass(frozen=True)
@@ -197,7 +201,7 @@ class _Sweep:
                 message, text=covered(message.text, places, ERASED), attachments=attachments
             )
             labels = message.metadata.items()
-            kept = {k: v for k, v in labels if not self._find(f"{k}: {v}", message.conversation)}
+            kept = {k: v for k, v in labels if not self._find(str(v), message.conversation)}
             left = replace(left, metadata=kept)
             if places and erasure.is_statement(message):
                 whole.append(message.id)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from anamnesis.privacy.labelled import json_without_secrets
 from anamnesis.privacy.secrets import secret_spans, without_secrets
 from anamnesis.records import About, Belief, Evidence, Message, Portrait, Scene, Transcript, Why
 from anamnesis.store import beliefs, changes, messages, quotes, subjects
@@ -59,9 +60,10 @@ class Veil:
         if self.is_empty:
             return message
         text = self._masked(message.text, message, self._quotes.get(message.id, []))
-        labels = {key: f"{key}: {value}" for key, value in message.metadata.items()}
-        shown = {key for key, label in labels.items() if self._masked(label, message, []) == label}
-        metadata = {key: value for key, value in message.metadata.items() if key in shown}
+        labels = message.metadata.items()
+        metadata = {k: v for k, v in labels if self._masked(str(v), message, []) == str(v)}
+        if self._hides_secrets:
+            metadata = json_without_secrets(metadata)
         attachments = self._masked(message.attachments, message, [])
         return replace(message, text=text, attachments=attachments, metadata=metadata)
 

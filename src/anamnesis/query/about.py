@@ -17,7 +17,7 @@ from anamnesis.mentions import (
     mentions_in,
 )
 from anamnesis.models.embedder import belief_embedder
-from anamnesis.privacy.echoes import Wording, echoes_in
+from anamnesis.privacy.echoes import Wording, echoes_in, sentences
 from anamnesis.query.entities import Entities, spoken_name
 from anamnesis.records import About, Belief, Entity, Message
 from anamnesis.roles import words_for
@@ -115,15 +115,17 @@ def speaking_of(scope: Scope, topic: Topic) -> tuple[list[Message], set[str]]:
 
 
 def _is_on_a_namesake(text: str, topic: Topic) -> bool:
-    """Whether "my brother" was meant, and the text gives his name only to someone else."""
+    """Whether "my brother" was meant, and the text is plainly on someone else of his name."""
     asked = mention_in(topic.subject)
     if not (asked and asked.role) or len(text) > SEARCHED_CHARACTERS:
         return False
     names = [name for each in topic.entities for name in each.names]
-    mentions = mentions_in(text)
-    named = [m for m in mentions if m.name and any(are_one_name(m.name, name) for name in names)]
-    is_meant = any(each.role == asked.role for each in mentions)
-    return bool(named) and not is_meant and all(each.differs_from(asked) for each in named)
+    if any(each.role == asked.role for each in mentions_in(text)):
+        return False
+    # Only "My foreman Josh" at the start is sure. "Tell my mom Josh rang" names no other Josh.
+    openings = (" ".join(text[start:end].split()[:3]) for start, end in sentences(text))
+    others = (m for each in openings for m in mentions_in(each) if m.name and m.differs_from(asked))
+    return any(are_one_name(each.name, name) for each in others for name in names)
 
 
 def about(scope: Scope, topic: Topic) -> About:

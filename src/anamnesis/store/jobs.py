@@ -174,7 +174,10 @@ def update_held(connection: Connection, row: AnyRow, by: str, **values: Any) -> 
 def report(
     connection: Connection, row: AnyRow, by: str, progress: dict[str, Any], changes: dict[str, Any]
 ) -> bool:
-    """As `update_held`. A job that is stopping after a cancel records its progress and lease."""
+    """Returns whether the job is still held, and only then are the `changes` made.
+
+    One that is stopping after a cancel still records its `progress`, and keeps its lease.
+    """
     if update_held(connection, row, by, **progress | changes):
         return True
     own = (jobs.c.user_id == row.user_id) & (jobs.c.id == row.id) & (jobs.c.holder == by)
@@ -189,9 +192,9 @@ def is_open(connection: Connection, row: AnyRow) -> bool:
     return bool(connection.execute(select(exists().where(own, _IS_OPEN))).scalar())
 
 
-def stranded(connection: Connection) -> list[AnyRow]:
+def stranded(connection: Connection, here: str) -> list[AnyRow]:
     is_left = (jobs.c.state == "running") & (jobs.c.held_until < times.now() - STRANDED)
-    return list(connection.execute(select(jobs).where(is_left, jobs.c.machine.is_not(None))))
+    return list(connection.execute(select(jobs).where(is_left, jobs.c.machine != here)))
 
 
 def finish_scrubs(connection: Connection, rows: Sequence[AnyRow]) -> None:
