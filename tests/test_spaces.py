@@ -4,11 +4,12 @@ import asyncio
 import json
 import os
 import subprocess
+from datetime import timedelta
 
 import pytest
 from mcp import Client, StdioServerParameters, types
 
-from anamnesis import Forbidden, InvalidInput, NotFound, connect
+from anamnesis import Forbidden, InvalidInput, Memory, NotFound, connect, times
 from anamnesis.repositories import space_of_repository, space_of_session
 from tests.formats import chatgpt, event, item, jsonl, node, parsed, record, rollout
 from tests.helpers import (
@@ -165,6 +166,86 @@ def test_a_hand_off_reports_the_session_and_goes_with_it(tmp_path, db, memory):
     assert b"cart.py" not in everything_stored(db)
 
 
+@pytest.fixture
+def transcripts(tmp_path):
+    """One session, and the same after it has gone on."""
+    said = session("/code/shop")
+    later = {"cwd": "/code/shop", "timestamp": (times.now() + timedelta(hours=1)).isoformat()}
+    more = [
+        record("5", "Now add a footer to every page, please.") | later,
+        record("6", [{"type": "text", "text": "Added the footer."}], "assistant") | later,
+    ]
+    (tmp_path / "short.jsonl").write_text(jsonl(*said))
+    (tmp_path / "long.jsonl").write_text(jsonl(*said, *more))
+    return tmp_path / "short.jsonl", tmp_path / "long.jsonl"
+
+
+ERASURES = [lambda m: m.erase_about("refunds"), lambda m: m.erase_conversation("s1")]
+
+
+@pytest.mark.parametrize("erase", ERASURES)
+@pytest.mark.parametrize("longer", ["ours", "theirs"])
+@pytest.mark.parametrize("erasing", ["ours", "theirs"])
+def test_no_hand_off_brings_erased_words_through_a_merge(
+    tmp_path, file_db, local, transcripts, erase, longer, erasing
+):
+    with Memory(tmp_path / "other.db") as other:
+        stores = {"ours": local, "theirs": other}
+        for name, memory in stores.items():
+            memory.import_history(transcripts[name == longer], read=False)
+        erase(stores[erasing])
+    local.merge(tmp_path / "other.db")
+    assert (b"refunds" in everything_stored(file_db), local.doctor()) == (False, [])
+
+
+def test_an_erased_sessions_work_stays_gone_when_it_goes_on(file_db, local, transcripts):
+    local.import_history(transcripts[0], read=False)
+    local.erase_conversation("s1")
+    local.import_history(transcripts[1], read=False)
+    assert "Added the footer" in local.brief("shop").text
+    assert not any(each in everything_stored(file_db) for each in (b"cart.py", b"write the docs"))
+
+
+@pytest.mark.parametrize("space", [None, "other"])
+def test_a_moved_sessions_new_turns_follow_it(local, transcripts, space):
+    local.import_history(transcripts[0], read=False)
+    local.move_conversation("s1", space)
+    for _ in range(2):
+        local.import_history(transcripts[1], read=False)
+    whole = local.conversation("s1")
+    assert [each.space for each in (*whole.messages, whole.handoff)] == [space] * 5
+
+
+@pytest.mark.parametrize("renaming", ["ours", "theirs"])
+def test_a_merge_keeps_a_spaces_new_name(tmp_path, local, renaming):
+    with Memory(tmp_path / "other.db") as other:
+        local.remember(JEST, space="shop")
+        other.remember("We deploy on Fridays", space="shop")
+        (local if renaming == "ours" else other).rename_space("shop", "store")
+    local.merge(tmp_path / "other.db")
+    local.remember("Never use npm", space="shop")
+    assert [(each.name, each.beliefs) for each in local.spaces()] == [("store", 3)]
+
+
+def test_an_export_keeps_spaces_and_masks_a_forgotten_title(tmp_path, local):
+    export = [chat("u1", turn("m1", "How do I repay Marta?"), name="Debt to Marta")]
+    local.import_history(write_json(tmp_path / "export.json", export), read=False)
+    local.forget_about("Marta")
+    local.remember(JEST, space="billing")
+    graph, index = local.export(tmp_path / "out")
+    (other := local.as_user("other")).import_history(graph)
+    assert {each.space for each in other.beliefs(name="Jest")} == {"billing"}
+    assert "Marta" not in index.read_text("utf-8")
+
+
+def test_a_brief_hides_a_confidence_that_the_agent_recalled(local):
+    local.remember("I was diagnosed with bipolar disorder")
+    reply = "The cart works. Given your bipolar disorder, take breaks."
+    turns = [{"role": "user", "content": "Fix the cart"}, {"role": "assistant", "content": reply}]
+    local.add(turns, space="shop")
+    assert "The cart works. [hidden]" in local.brief("shop").text
+
+
 def test_a_brief_keeps_confidences(local):
     said = (
         "I was diagnosed with bipolar disorder last year. Please add a refund button to the cart."
@@ -288,7 +369,7 @@ def test_codex_and_chatgpt_give_spaces(tmp_path):
             rollout("response_item", type="function_call", name="update_plan", arguments=plan),
         ),
     )
-    work, _ = tally.sessions["t"]
+    work = tally.sessions["t"].work
     assert (tally.messages[0].space, work.files, list(work.todos)) == (
         "github.com/acme/shop",
         {"1": ["a.py"]},

@@ -696,7 +696,7 @@ class Memory:
         """Writes `belief_graph.json` and `conversations_index.json`."""
         from anamnesis.transfer.export import export
 
-        return export(self._store, arguments.path(folder))
+        return export(self._store, arguments.path(folder), self._answers.veil())
 
     def dump(self, path: StrPath, *, all_users: bool = False) -> int:
         """Writes a backup that `import_history` reads. Returns how many users it leaves out."""

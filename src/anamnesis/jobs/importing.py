@@ -33,10 +33,11 @@ def store_history(
     """In a dry run, new messages are given to `instead`."""
     is_own = not uploads.is_upload(engine.database, paths[0])
     tally, counts = FileTally(is_own, space, store.read(spaces.renamed)), Counter[str]()
-    reviser = engine.reviser(store)
+    reviser, moves = engine.reviser(store), sessions.Moves(store)
 
     def keep(batch: list[StoredMessage]) -> dict[str, int]:
-        new, erased = store.read(lambda scope: sift(scope, batch))
+        placed = batch if space else moves.followed(batch)
+        new, erased = store.read(lambda scope: sift(scope, placed))
         new, secrets = screened(store, new, keep=engine.settings.keep_secrets)
         if instead:
             instead([each.message for each in new])

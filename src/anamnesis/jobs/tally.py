@@ -20,6 +20,15 @@ PROBLEMS_SHOWN = 20
 KINDS_SHOWN = 50
 
 
+@dataclass(frozen=True)
+class Session:
+    """What a coding agent did, and the ids of the first and the last message in its file."""
+
+    work: Work
+    first_id: str
+    last_id: str
+
+
 @dataclass
 class FileTally:
     """A file that was uploaded is not `on_this_machine`: its folders are not looked up here."""
@@ -28,7 +37,7 @@ class FileTally:
     space: str | None = None
     """For all of it, whatever the files say."""
     renamed: Mapping[str, str] = field(default_factory=dict)
-    sessions: dict[str, tuple[Work, str]] = field(default_factory=dict)
+    sessions: dict[str, Session] = field(default_factory=dict)
     seen: set[str] = field(default_factory=set)
     with_text: set[str] = field(default_factory=set)
     failed: set[str] = field(default_factory=set)
@@ -74,8 +83,9 @@ class FileTally:
         self.seen.add(name)
         space = self._space(conversation)
         if conversation.work and conversation.messages:
-            last = max(conversation.messages, key=lambda each: (each.at, each.position))
-            self.sessions[name] = conversation.work, digest(source, last.key)
+            turns = sorted(conversation.messages, key=lambda each: (each.at, each.position))
+            first, last = digest(source, turns[0].key), digest(source, turns[-1].key)
+            self.sessions[name] = Session(conversation.work, first, last)
         for kind in conversation.skipped:
             self._skip(kind)
         for each in conversation.messages:

@@ -78,6 +78,13 @@ def acknowledgement_of(belief: Belief) -> Wording:
     return Wording(frozenset(terms(words)), 1, reach=OPENING)
 
 
+def allusion_to(belief: Belief) -> Wording:
+    """A sentence about the person that has half of its words, for where a false alarm is cheap."""
+    found = frozenset(query_terms(without_resolved_dates(belief.text))) - _EMPTY_WORDS
+    least = 1 if len(found) < 2 else max(ceil(len(found) / 2), 2)
+    return Wording(found, least, is_personal=True)
+
+
 def _telling(belief: Belief) -> list[str]:
     text = without_resolved_dates(belief.text)
     found = frozenset(query_terms(text)) - _EMPTY_WORDS

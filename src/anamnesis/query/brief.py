@@ -77,25 +77,32 @@ def _report(report: Message) -> str:
 
 def _handoffs(scope: Scope, space: str, veil: Veil) -> Iterator[Message]:
     """The latest first. A conversation that came with no tool calls is reported from its words."""
+    confided = beliefs.intimate(scope)
     for name, *_ in messages.summaries(scope, space, HANDOFFS, 0):
-        said = [each for each in messages.in_conversation(scope, name) if each.space == space]
-        if stored := messages.handoffs(scope, name):
-            yield _impersonal(scope, veil.message(stored[-1]), said)
+        turns = messages.in_conversation(scope, name)
+        said = [each for each in turns if each.space == space]
+        # A stored report tells of every turn, and so of any that are in another space.
+        if said == turns and (stored := messages.handoffs(scope, name)):
+            yield _impersonal(scope, veil.message(stored[-1]), said, confided)
         elif any(each.role == "assistant" for each in said):
             text = handoff_text(list(map(veil.message, said)), Done())
             report = replace(said[-1], source=HANDOFF, role="assistant", origin="assistant")
-            yield _impersonal(scope, replace(report, text=text, attachments=""), said)
+            yield _impersonal(scope, replace(report, text=text, attachments=""), said, confided)
 
 
-def _impersonal(scope: Scope, report: Message, said: Sequence[Message]) -> Message:
+def _impersonal(
+    scope: Scope, report: Message, said: Sequence[Message], confided: Sequence[Belief]
+) -> Message:
     """A brief may be committed, so it repeats nothing that the person said of their own life."""
     cited = {each.belief_id for each in quotes.in_messages(scope, [each.id for each in said])}
     held = beliefs.by_id(scope, cited).values()
-    if not (private := [each for each in held if each.intimate or each.space is None]):
+    private = [each for each in held if each.intimate or each.space is None]
+    if not (private or confided):
         return report
-    from anamnesis.privacy.echoes import covered, echoes_in, wordings_of
+    from anamnesis.privacy.echoes import allusion_to, covered, echoes_in, wordings_of
 
     wordings = [w for each in private for w in wordings_of(each, is_close=each.intimate)]
+    wordings += map(allusion_to, confided)  # The agent may have recalled one.
     return replace(report, text=covered(report.text, echoes_in(report.text, wordings), HIDDEN))
 
 

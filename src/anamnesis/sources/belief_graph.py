@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from anamnesis.arguments import NAME_LIMIT
 from anamnesis.sources.documents import Document, Record
 from anamnesis.sources.items import (
     Item,
@@ -110,5 +111,7 @@ def _notes(entry: Record, text: str, labels: dict[str, Any], extracted: object) 
     times = cited | {at for at in ends if at and at.date() not in {each.date() for each in cited}}
     rest = {key: value for key, value in entry.items() if value != text}
     kept = text_of(json.dumps(rest, ensure_ascii=False))
+    space = text_of(entry.get("space")).strip()[:NAME_LIMIT] or None
     for number, at in enumerate(sorted(times) or [time_of(extracted)]):
-        yield Note(NAME, "beliefs", "imported", text, at, labels, number, "" if number else kept)
+        attached = "" if number else kept
+        yield Note(NAME, "beliefs", "imported", text, at, labels, number, attached, space=space)

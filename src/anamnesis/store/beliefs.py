@@ -55,6 +55,11 @@ def forgotten(scope: Scope) -> list[Belief]:
     return [_belief(row) for row in scope.run(query)]
 
 
+def intimate(scope: Scope) -> list[Belief]:
+    query = _select(scope).where(beliefs.c.retired_at.is_(None), beliefs.c.intimate)
+    return [_belief(row) for row in scope.run(query)]
+
+
 def by_id(scope: Scope, ids: Iterable[str]) -> dict[str, Belief]:
     query = _select(scope).where(beliefs.c.retired_at.is_(None))
     return {row.id: _belief(row) for row in scope.among(query, beliefs.c.id, ids)}

@@ -63,6 +63,13 @@ def unplaced(scope: Scope, ids: Iterable[str]) -> set[str]:
     return {row.id for row in scope.among(query, messages.c.id, ids)}
 
 
+def placed(scope: Scope, ids: Iterable[str]) -> dict[str, str | None]:
+    """The space of each that has one, and None for each that the person has made personal."""
+    query = scope.select(messages, messages.c.id, messages.c.space)
+    query = query.where(messages.c.space.is_not(None) | messages.c.pinned)
+    return {row.id: row.space for row in scope.among(query, messages.c.id, ids)}
+
+
 def place(write: Write, ids: Collection[str], space: str | None) -> None:
     # Pinning one that is made personal keeps the next import from putting it back.
     values = {"space": space} if space else {"space": None, "pinned": True}

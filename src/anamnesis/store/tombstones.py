@@ -37,6 +37,10 @@ def covers(found: Tombstones, message: Placed) -> bool:
     return of_message(message.id) in found or bool(until and message.at <= until)
 
 
+def has_message(scope: Scope, message_id: str) -> bool:
+    return bool(_among(scope, [of_message(message_id)]))
+
+
 def every(scope: Scope) -> Tombstones:
     return {row.digest: row.until for row in scope.run(scope.select(erasures))}
 

@@ -8,6 +8,7 @@ from typing import Any
 from anamnesis import times
 from anamnesis.claims import HANDOFF
 from anamnesis.files import replacing
+from anamnesis.privacy.veil import Veil
 from anamnesis.query.graph import triples
 from anamnesis.query.timeline import timeline
 from anamnesis.records import Belief
@@ -17,15 +18,15 @@ from anamnesis.store.scope import Scope
 from anamnesis.vocabulary import DIMENSIONS
 
 
-def export(store: Store, folder: Path) -> list[Path]:
-    contents = store.read(_contents)
+def export(store: Store, folder: Path, veil: Veil) -> list[Path]:
+    contents = store.read(lambda scope: _contents(scope, veil))
     for name, content in contents.items():
         with replacing(folder / name) as file:
             json.dump(content, file, ensure_ascii=False, indent=2)
     return [folder / name for name in contents]
 
 
-def _contents(scope: Scope) -> dict[str, Any]:
+def _contents(scope: Scope, veil: Veil) -> dict[str, Any]:
     """The files' contents, by name. The format cannot mark an end, so it lists current beliefs."""
     by_conversation: dict[str, list[Any]] = defaultdict(list)
     pointers = {}
@@ -46,7 +47,11 @@ def _contents(scope: Scope) -> dict[str, Any]:
         cited[joined or claim.id][claim.message_id] = pointers[claim.message_id]
 
     held = sorted(
-        (each for each in beliefs.held(scope) if not (each.forgotten or each.retracted)),
+        (
+            each
+            for each in veil.beliefs(beliefs.held(scope))
+            if not (each.forgotten or each.retracted)
+        ),
         key=lambda b: (b.first_seen, b.text),
     )
     current = [belief for belief in held if belief.valid_to is None]
@@ -68,7 +73,7 @@ def _contents(scope: Scope) -> dict[str, Any]:
         }
         for each in timeline(held, None, None)
     ]
-    titles = messages.titles(scope)
+    titles = veil.titles(scope, list(by_conversation))
     index = [
         {
             "conv_uuid": name,
@@ -92,6 +97,8 @@ def _entry(number: int, belief: Belief, pointers: list[dict[str, Any]]) -> dict[
         "first_seen": belief.first_seen.date().isoformat(),
         "last_seen": belief.last_seen.date().isoformat(),
         "mention_count": belief.mention_count,
+        "space": belief.space,
+        "intimate": belief.intimate,
         "source_conversations": list(dict.fromkeys(each["conv_uuid"] for each in pointers)),
         "source_messages": pointers,
     }

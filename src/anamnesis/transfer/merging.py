@@ -9,17 +9,19 @@ from anamnesis.claims import HANDOFF, Decision
 from anamnesis.index.indexing import add_messages, sift
 from anamnesis.index.sealing import seal
 from anamnesis.ledger.drawing import Drawn, embedded
+from anamnesis.ledger.placing import Rename
 from anamnesis.ledger.reviser import Edit, Reviser
 from anamnesis.ledger.succession import add_claims
 from anamnesis.privacy import erasure
 from anamnesis.progress import Progress
 from anamnesis.records import ImportReport, Message, Verdict
-from anamnesis.store import backlog, beliefs, ledger, messages, subjects, tombstones
+from anamnesis.store import backlog, beliefs, ledger, messages, spaces, subjects, tombstones
 from anamnesis.store.database import Store
 from anamnesis.store.messages import StoredMessage
 from anamnesis.store.scope import Counters, Scope, Write, chunks
 from anamnesis.store.subjects import Subject
 from anamnesis.text import ERASED, counted
+from anamnesis.transfer.handoffs import Handoffs
 
 MESSAGES_AT_ONCE = 200
 """More would keep other writers waiting."""
@@ -29,25 +31,27 @@ def merge(reviser: Reviser, other: Store, progress: Progress) -> ImportReport:
     store = reviser.store
     before = store.read(beliefs.count)
     problems = []
-    if erased_here := _adopt_erasures(reviser, other):
-        problems.append(f"Erased {counted(erased_here, 'message')} here, as there.")
+    handoffs = Handoffs(reviser)
+    if doomed := _adopt_erasures(reviser, other):
+        problems.append(f"Erased {counted(len(doomed), 'message')} here, as there.")
+    handoffs.erased_there.update(doomed.values())
 
     conversations, total, _, _ = other.read(messages.extent)
     added = erased = done = 0
     for lot in _lots(other):
         new, refused = store.read(partial(sift, batch=lot))
-        reports = [each for each in new if each.message.source == HANDOFF]
-        added += add_messages(
-            store, [each for each in new if each not in reports], reviser.embedder
-        )
-        add_messages(store, reports, reviser.embedder)
+        handoffs.note(lot)
+        said = [each for each in new if each.message.source != HANDOFF]
+        added += add_messages(store, said, reviser.embedder)
         erased += refused
         if any(ERASED in each.message.text + each.message.attachments + each.title for each in lot):
             reviser.revise(AdoptBlanks(lot))
         done = min(done + len(lot), total)
         progress("indexing", done, total)
-    seal(store, progress)
+    handoffs.settle()
     _adopt_ledger(reviser, other)
+    _adopt_names(reviser, other)
+    seal(store, progress)
     return ImportReport(
         found=conversations,
         conversations=conversations,
@@ -61,18 +65,35 @@ def merge(reviser: Reviser, other: Store, progress: Progress) -> ImportReport:
     )
 
 
-def _adopt_erasures(reviser: Reviser, other: Store) -> int:
+def _adopt_erasures(reviser: Reviser, other: Store) -> dict[str, str]:
+    """Returns the conversation of each message that it has erased here."""
     theirs = other.read(tombstones.every)
     outlines = reviser.store.read(messages.outlines)
-    if doomed := [row.id for row in outlines if tombstones.covers(theirs, row)]:
-        reviser.revise(erasure.EraseMessages(doomed))
+    if doomed := {row.id: row.conversation for row in outlines if tombstones.covers(theirs, row)}:
+        reviser.revise(erasure.EraseMessages(list(doomed)))
 
     def adopt(write: Write) -> None:
         tombstones.add(write, theirs)
         write.audit("merge_store")
 
     reviser.store.write(adopt)
-    return len(doomed)
+    return doomed
+
+
+def _adopt_names(reviser: Reviser, other: Store) -> None:
+    """A space that either store has renamed goes by its new name. Of two new names, ours wins."""
+    store = reviser.store
+    ours = store.read(spaces.renamed)
+    for former, name in (other.read(spaces.renamed) | ours).items():
+        present = ours.get(name, name)
+        if former == present:
+            continue
+        if store.read(partial(spaces.exists, name=former)):
+            reviser.revise(
+                Rename(former, present, store.read(partial(spaces.exists, name=present)))
+            )
+        elif former not in ours:
+            store.write(partial(spaces.rename, name=former, to=present))
 
 
 def _lots(other: Store) -> Iterator[list[StoredMessage]]:
