@@ -97,3 +97,13 @@ def test_users_take_turns_under_a_lease_and_one_failure_stops_nobody(db, memory)
     assert "reindex" in done["b"].error
     assert memory.consolidate_users(rest_hours=24) == []
     assert {each.user for each in memory.consolidate_users()} == {"a", "c"}
+
+
+def test_one_question_with_many_openings_is_no_interest(tmp_path, local):
+    openings = ["Sorry.", "Me again.", "Thanks!", "One more thing.", "Hello?", "Right.", "Okay."]
+    said = (
+        line(f"{each} How do I feed a sourdough starter?", f"2025-{n:02}-01", f"c{n}")
+        for n, each in enumerate(openings, 1)
+    )
+    local.import_history(write_lines(tmp_path / "h.jsonl", said))
+    assert local.consolidate().habits == []

@@ -25,6 +25,7 @@ NAMED_IN = 3
 NAMES_IT = 0.5
 """The cosine between that name and the middle of the questions."""
 OPENING = 200
+REQUEST_WORDS = 4
 # These say what kind of help was wanted, and name no interest.
 _CHORES = frozenset(
     terms(
@@ -47,9 +48,15 @@ def questions(messages: Sequence[Message]) -> Iterator[Remark]:
             yield Remark(message, Span(message.id, *line.span(1)))
 
 
+def _request_in(line: str) -> str:
+    """Without an opening such as "Sorry, me again." A short ending such as "Any tips?" is none."""
+    last = re.split(r"(?<=[.!?]) ", line.strip())[-1]
+    return (last if len(last.split()) >= REQUEST_WORDS else line).casefold()
+
+
 def interests(found: Sequence[Remark], embedder: str) -> Iterator[tuple[str, list[Remark]]]:
     """Each with its name. A request that is sent again word for word is one occasion."""
-    found = list({each.text.casefold(): each for each in found}.values())
+    found = list({_request_in(each.text): each for each in found}.values())
     vectors, named = belief_embedder(embedder).embed_all([each.text for each in found]), set()
     for rows in clusters(vectors, ALIKE):
         days = {found[row].message.at.date() for row in rows}
