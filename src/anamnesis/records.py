@@ -462,7 +462,8 @@ class ImportReport:
 
     `notes` are memories and instructions that came beside the conversations. `read`,
     `not_english` and `unread` count messages, earlier imports' included; `failed_reads` are among
-    the unread. `secrets` counts those that were blanked. In a dry run `usage` is an estimate.
+    the unread. `secrets` counts those that were blanked. A dry run looks for none, and its
+    `usage` is an estimate.
     """
 
     found: int = 0

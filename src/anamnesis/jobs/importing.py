@@ -38,10 +38,10 @@ def store_history(
     def keep(batch: list[StoredMessage]) -> dict[str, int]:
         placed = batch if space else moves.followed(batch)
         new, erased = store.read(lambda scope: sift(scope, placed))
-        new, secrets = screened(store, new, keep=engine.settings.keep_secrets)
-        if instead:
+        if instead:  # Looking for secrets would take many times as long as the rest of a dry run.
             instead([each.message for each in new])
-            return {"new": len(new), "erased": erased, "secrets": secrets}
+            return {"new": len(new), "erased": erased, "secrets": 0}
+        new, secrets = screened(store, new, keep=engine.settings.keep_secrets)
         added = add_messages(store, new, reviser.embedder)
         sessions.place_known(reviser, batch)
         return {"new": added, "erased": erased, "secrets": secrets}
