@@ -54,11 +54,11 @@ def test_no_write_by_anyone_makes_a_process_load_everything_again(db, memory, wh
 def test_a_snapshot_lasts_until_a_belief_changes_and_is_never_altered(local):
     berlin = local.remember("I live in Berlin")
     local.remember("I keep bees")
-    before = local._snapshot("english")
+    before = local._answers.snapshot("english")
     local.add_message("ok thanks")
-    assert local._snapshot("english") is before
+    assert local._answers.snapshot("english") is before
     local.forget(berlin.id)
-    assert (before.selected.sum(), local._snapshot("english").selected.sum()) == (2, 1)
+    assert (before.selected.sum(), local._answers.snapshot("english").selected.sum()) == (2, 1)
 
 
 def test_the_caches_of_many_users_stay_within_their_bytes(file_db, monkeypatch):
