@@ -11,8 +11,7 @@ from anamnesis.models.embedder import WIDTH
 from anamnesis.models.runtime import Floats, unit
 
 CELL_VECTORS = 64
-"""Smaller cells are more selective, and make more centres to compare with each query. Cells of
-200 missed a tenth of the best messages among a million."""
+"""Smaller cells are more selective, and make more centres to compare with each query."""
 SAMPLE_A_CELL = 16
 ROUNDS = 4
 """The centres are fitted to a sample, and move little after this many rounds."""

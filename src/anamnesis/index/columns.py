@@ -116,6 +116,5 @@ def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
     if values.dtype.kind != "i":
         return values
     reach = int(np.abs(values).max(initial=0))
-    return values.astype(
-        np.min_scalar_type(-reach - 1)
-    )  # A negative number asks for a signed type.
+    # A negative number asks for a signed type.
+    return values.astype(np.min_scalar_type(-reach - 1))

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from anamnesis import arguments, ids, times
+from anamnesis import arguments, ids
 from anamnesis.arguments import StrPath
 from anamnesis.engine import Engine
 from anamnesis.errors import InvalidInput, NotFound
@@ -88,10 +88,8 @@ class Jobs:
     def _prepare_to_watch(self, row: AnyRow, taker: Taker) -> None:
         if job_of(row).state != "queued":
             return
-        if row.kind == "scrub":  # One that has failed need not wait for its next try.
-            self._store.write_unaudited(
-                lambda scope: jobs.update(scope.connection, row, due_at=times.now())
-            )
+        if row.kind == "scrub":
+            self._store.write_unaudited(lambda scope: jobs.make_due(scope, row))
         elif row.providers not in (None, taker.providers):
             reader, _, judge = row.providers.partition(" ")
             _log.warning("The job waits for a worker with --reader %s --judge %s.", reader, judge)

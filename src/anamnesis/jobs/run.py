@@ -91,7 +91,8 @@ class Run:
         usage = self.meter.usage if self.meter.usage.requests else None
         known = self._position | {"usage": encoded(usage), "report": encoded(self.report)}
         self.is_held = self.engine.database.transact(
-            lambda each: jobs.report(each, self.row, self._holder, known, values), writing=True
+            lambda each: jobs.record_progress(each, self.row, self._holder, known, values),
+            writing=True,
         )
 
     @contextmanager

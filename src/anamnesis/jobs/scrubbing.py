@@ -1,10 +1,12 @@
-"""Has the store scrubbed after an erasure, which has queued that in its own transaction."""
+"""Removes what an erasure leaves outside the tables: copies in the store's files, and uploads.
+
+The erasure has queued its scrub in its own transaction.
+"""
 
 import platform
 import time
 from dataclasses import replace
 
-from anamnesis import times
 from anamnesis.engine import Engine
 from anamnesis.errors import AnamnesisError
 from anamnesis.jobs import running, uploads
@@ -64,7 +66,6 @@ def scrub(engine: Engine, store: Store) -> str | None:
 
 def _scrub_here(engine: Engine, store: Store, row: AnyRow) -> None:
     taker = running.new_taker(engine)
-    # One that failed before is waiting to be tried again, and need wait no longer.
-    store.write_unaudited(lambda scope: jobs.update(scope.connection, row, due_at=times.now()))
+    store.write_unaudited(lambda scope: jobs.make_due(scope, row))
     if taken := running.take(engine, taker, row.id):
         running.perform(Run(engine, taken, taker.holder, store.user, silent), Scrub())

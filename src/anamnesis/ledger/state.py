@@ -170,6 +170,9 @@ class Ledger:
     def citing(self, span: Span) -> list[Claim]:
         return [claim for claim in self.drawing_on(span.message_id) if claim.cites(span)]
 
+    def ids_citing(self, spans: Iterable[Span]) -> set[str]:
+        return {claim.id for span in spans for claim in self.citing(span)}
+
     def means(self, span: Span, claim: Claim) -> bool:
         """Whether a decision on the span is about the claim. The same words may hold two facts."""
         if self.knows(span.claim_id):

@@ -80,14 +80,18 @@ def acknowledgement_of(belief: Belief) -> Wording:
 
 def allusion_to(belief: Belief) -> Wording:
     """A sentence about the person that has half of its words, for where a false alarm is cheap."""
-    found = frozenset(query_terms(without_resolved_dates(belief.text))) - _EMPTY_WORDS
+    found = _telling_terms(without_resolved_dates(belief.text))
     least = 1 if len(found) < 2 else max(ceil(len(found) / 2), 2)
     return Wording(found, least, is_personal=True)
 
 
+def _telling_terms(text: str) -> frozenset[int]:
+    return frozenset(query_terms(text)) - _EMPTY_WORDS
+
+
 def _telling(belief: Belief) -> list[str]:
     text = without_resolved_dates(belief.text)
-    found = frozenset(query_terms(text)) - _EMPTY_WORDS
+    found = _telling_terms(text)
     return [word for word in WORD.findall(text) if set(terms(word)) & found]
 
 

@@ -31,11 +31,11 @@ class EraseBelief:
         echo = _any_of(wordings)
 
         # A claim that leans on the quote repeats its words, and so goes with it.
-        doomed = {claim.id for span in quotes for claim in ledger.citing(span)}
+        doomed = ledger.ids_citing(quotes)
         copies = [span for claim in quoting for span in claim.statement.leans_on]
         copies += [Span(m.id, *match.span()) for m in nearby for match in echo.finditer(m.text)]
         blanks = quotes + [span for span in copies if not _is_evidence(ledger, span, doomed)]
-        doomed |= {claim.id for span in blanks for claim in ledger.citing(span)}
+        doomed |= ledger.ids_citing(blanks)
         gone = erase_claims(edit, doomed)
 
         # A remembered or imported statement is nothing but its quote, so its message goes too.

@@ -178,7 +178,7 @@ class _Sweep:
             )
             for s in spans
         ]
-        citing = {ledger.belief_id(claim.id) for span in spans for claim in ledger.citing(span)}
+        citing = set(map(ledger.belief_id, ledger.ids_citing(spans)))
         found += [Echo("belief", i, ledger.claims[i].statement.text) for i in sorted(citing)]
         found += [Echo("title", k, v) for k, v in self._titles.items() if self._find(v, k)]
         for text in identity.texts(self._edit.write):
@@ -189,9 +189,9 @@ class _Sweep:
         """Every belief that rests on the erased words goes too."""
         edit = self._edit
         # First, so that nothing is spared for the sake of a belief that goes.
-        gone = erasure.erase_claims(edit, _citing(edit, quotes))
+        gone = erasure.erase_claims(edit, edit.ledger.ids_citing(quotes))
         spans = [*quotes, *self._spans(replies)]
-        gone += erasure.erase_claims(edit, _citing(edit, spans))
+        gone += erasure.erase_claims(edit, edit.ledger.ids_citing(spans))
         quoted = messages.by_id(edit.write, {span.message_id for span in quotes})
         changed, whole = [], []
         for message in (self._messages | quoted).values():
@@ -215,10 +215,6 @@ class _Sweep:
         for each in gone:
             edit.write.audit("erase", each)
         return Erasure(len(gone), len(changed) + len(whole))
-
-
-def _citing(edit: Edit, spans: Iterable[Span]) -> set[str]:
-    return {claim.id for span in spans for claim in edit.ledger.citing(span)}
 
 
 def _without(span: Span, spared: Iterable[Span]) -> list[Span]:

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from anamnesis.privacy.labelled import json_without_secrets
 from anamnesis.privacy.secrets import secret_spans, without_secrets
 from anamnesis.records import About, Belief, Evidence, Message, Portrait, Scene, Transcript, Why
 from anamnesis.store import beliefs, changes, messages, quotes, subjects
@@ -63,6 +62,8 @@ class Veil:
         labels = message.metadata.items()
         metadata = {k: v for k, v in labels if self._masked(str(v), message, []) == str(v)}
         if self._hides_secrets:
+            from anamnesis.privacy.labelled import json_without_secrets
+
             metadata = json_without_secrets(metadata)
         attachments = self._masked(message.attachments, message, [])
         return replace(message, text=text, attachments=attachments, metadata=metadata)

@@ -15,7 +15,8 @@ from anamnesis.errors import StoreError
 from anamnesis.times import in_utc
 
 WIDTH = 384
-BLOBS = {"reads_blobs": True}
+READS_BLOBS = "reads_blobs"
+BLOBS = {READS_BLOBS: True}
 """Options for a query whose answer is mostly bytes, which a server would otherwise send as text."""
 
 
@@ -95,5 +96,5 @@ def _like(element: _Like, compiler: SQLCompiler, **options: Any) -> str:
 
 
 def has_words(column: ColumnElement[str], words: str) -> ColumnElement[bool]:
-    """In any case. On SQLite, `icontains` would first copy each text, and take twice as long."""
+    """In any case. On SQLite, `icontains` would first copy each text, which is slower."""
     return _Like(column, "%" + re.sub("[%_/]", r"/\g<0>", words) + "%")

@@ -83,8 +83,7 @@ def rewrite(write: Write, changed: Sequence[Message], titles: Mapping[str, str])
 
 def blank_identity(write: Write, without: Callable[[str], str]) -> None:
     """Erased words go from the identity too, since a summary can repeat them."""
-    if any(without(text) != text for text in identity.texts(write)):
-        identity.blank(write, without)
+    if identity.blank(write, without):
         _rewritten(write)
 
 

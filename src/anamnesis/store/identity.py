@@ -96,15 +96,21 @@ def texts(scope: Scope) -> list[str]:
     return [*files, *(text for row in rows for text in (row.name, *json.loads(row.contexts)))]
 
 
-def blank(write: Write, without: Callable[[str], str]) -> None:
+def blank(write: Write, without: Callable[[str], str]) -> bool:
+    """Returns whether anything was changed."""
+    is_changed = False
     files = write.select(identity_files, identity_files.c.text).distinct()
     for text in write.run(files).scalars().all():
         if (rest := without(text)) != text:
             write.update(identity_files, identity_files.c.text == text, text=rest)
+            is_changed = True
     for row in write.run(write.select(_concepts)).all():
         own = (_concepts.c.assistant == row.assistant) & (_concepts.c.key == row.key)
         contexts = json.loads(row.contexts)
         if without(row.name) != row.name:
             write.delete(_concepts, own)
+            is_changed = True
         elif (left := [without(each) for each in contexts]) != contexts:
             write.update(_concepts, own, contexts=json.dumps(left, ensure_ascii=False))
+            is_changed = True
+    return is_changed

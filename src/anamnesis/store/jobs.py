@@ -158,10 +158,13 @@ def take(connection: Connection, taker: Taker, job_id: str | None = None) -> Any
     return row
 
 
+def _is(row: AnyRow) -> Condition:
+    return (jobs.c.user_id == row.user_id) & (jobs.c.id == row.id)
+
+
 def update(connection: Connection, row: AnyRow, *conditions: Condition, **values: Any) -> bool:
     """False if the job has ended or is gone."""
-    own = (jobs.c.user_id == row.user_id) & (jobs.c.id == row.id)
-    statement = jobs.update().where(own, _IS_OPEN, *conditions).values(values)
+    statement = jobs.update().where(_is(row), _IS_OPEN, *conditions).values(values)
     return connection.execute(statement).rowcount > 0
 
 
@@ -171,7 +174,12 @@ def update_held(connection: Connection, row: AnyRow, by: str, **values: Any) -> 
     return update(connection, row, jobs.c.holder == by, **values)
 
 
-def report(
+def make_due(scope: Scope, row: AnyRow) -> None:
+    """A scrub that has failed is waiting to be tried again, and need wait no longer."""
+    update(scope.connection, row, due_at=times.now())
+
+
+def record_progress(
     connection: Connection, row: AnyRow, by: str, progress: dict[str, Any], changes: dict[str, Any]
 ) -> bool:
     """Returns whether the job is still held, and only then are the `changes` made.
@@ -180,7 +188,7 @@ def report(
     """
     if update_held(connection, row, by, **progress | changes):
         return True
-    own = (jobs.c.user_id == row.user_id) & (jobs.c.id == row.id) & (jobs.c.holder == by)
+    own = _is(row) & (jobs.c.holder == by)
     lease = {"held_until": changes.get("held_until", times.now() + LEASE)}
     statement = jobs.update().where(own, jobs.c.state == "cancelled").values(progress | lease)
     connection.execute(statement)
@@ -188,8 +196,7 @@ def report(
 
 
 def is_open(connection: Connection, row: AnyRow) -> bool:
-    own = (jobs.c.user_id == row.user_id) & (jobs.c.id == row.id)
-    return bool(connection.execute(select(exists().where(own, _IS_OPEN))).scalar())
+    return bool(connection.execute(select(exists().where(_is(row), _IS_OPEN))).scalar())
 
 
 def stranded(connection: Connection, here: str) -> list[AnyRow]:

@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from anamnesis.errors import StoreError
 from anamnesis.store import wire
 from anamnesis.store.backend import Health
+from anamnesis.store.columns import READS_BLOBS
 
 MIGRATION_LOCK = 0x616E616D
 SILENCE_SECONDS = 6
@@ -179,7 +180,7 @@ class Postgres:
 
 def _read_blobs(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
     """Returns whether it ran the statement."""
-    if not (context and context.execution_options.get("reads_blobs")):
+    if not (context and context.execution_options.get(READS_BLOBS)):
         return False
     cursor.execute(statement, parameters, binary=True)
     return True

@@ -7,7 +7,7 @@ store's hand-off can hold what the other store has erased, and is kept only if t
 from collections.abc import Sequence
 
 from anamnesis.claims import HANDOFF
-from anamnesis.index.indexing import add_messages
+from anamnesis.index.indexing import add_messages, sift
 from anamnesis.ledger.reviser import Reviser
 from anamnesis.privacy.erasure import EraseMessages
 from anamnesis.store import messages, tombstones
@@ -40,4 +40,5 @@ class Handoffs:
         if doomed := [e.id for e in ours if e.source == HANDOFF and e.id not in theirs]:
             self._reviser.revise(EraseMessages(doomed))
         safe = [each for each in self._theirs if each.message.conversation not in self._erased_here]
-        add_messages(store, safe, self._reviser.embedder)
+        new, _ = store.read(lambda scope: sift(scope, safe))
+        add_messages(store, new, self._reviser.embedder)

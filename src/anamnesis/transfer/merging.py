@@ -149,7 +149,7 @@ class AdoptBlanks:
                 if (text, attachments) != (mine.text, mine.attachments):
                     changed.append(replace(mine, text=text, attachments=attachments))
         blanks = [span for message in changed for span in erasure.blanks_in(message)]
-        doomed = sorted({claim.id for span in blanks for claim in edit.ledger.citing(span)})
+        doomed = sorted(edit.ledger.ids_citing(blanks))
         erasure.erase_claims(edit, doomed)
         erasure.rewrite(edit, changed, titles)
         for each in (*doomed, *(message.id for message in changed)):
