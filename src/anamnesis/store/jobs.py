@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, and_, exists, select
 
 from anamnesis import ids, times
 from anamnesis.store.schema import jobs, users
@@ -159,7 +159,7 @@ def take(connection: Connection, taker: Taker, job_id: str | None = None) -> Any
 
 
 def _is(row: AnyRow) -> Condition:
-    return (jobs.c.user_id == row.user_id) & (jobs.c.id == row.id)
+    return and_(jobs.c.user_id == row.user_id, jobs.c.id == row.id)
 
 
 def update(connection: Connection, row: AnyRow, *conditions: Condition, **values: Any) -> bool:
